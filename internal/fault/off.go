@@ -1,0 +1,13 @@
+//go:build !faults
+
+// Package fault marks the points at which tests force an order of events.
+// The points do nothing unless the binary is built with -tags faults.
+package fault
+
+import "context"
+
+// At is a point at which a test may hold, fail or kill the process.
+func At(context.Context, string) error { return nil }
+
+// On reports whether a test has switched on the named deliberate defect.
+func On(string) bool { return false }
