@@ -1,0 +1,56 @@
+// Package plan answers every question about a migration once: which tables, under which names,
+// in which types, by which rules. Copy, change stream and verifier all work from its answers.
+package plan
+
+import "github.com/penstock-db/penstock/drivers"
+
+// Table is the plan for one table. From.Columns and To.Columns match one to one.
+type Table struct {
+	From drivers.Table `json:"from"`
+	To   drivers.Table `json:"to"`
+	// Redact holds the text of each redaction rule, by source column.
+	Redact map[string]string `json:"redact,omitempty"`
+	// Where selects the rows to copy, in the source's dialect.
+	Where string `json:"where,omitempty"`
+	// ZeroDate and TextNUL are the spec's policies, on the tables where they can change a value.
+	ZeroDate string `json:"zero_date,omitempty"`
+	TextNUL  string `json:"text_nul,omitempty"`
+	// SameEngine says that equal Native types mean the same on both sides.
+	SameEngine bool `json:"same_engine,omitempty"`
+	// Adopted says that To is a table which the target already had, with its own types and constraints.
+	Adopted bool `json:"adopted,omitempty"`
+	// Missing lists the source's columns that such a table lacks. Only a comparison plans one.
+	Missing []string `json:"missing,omitempty"`
+	// Absent says, in a comparison, that the target has no such table.
+	Absent bool `json:"absent,omitempty"`
+	// Wanted is, in a comparison, the table as penstock would have made it.
+	Wanted *drivers.Table `json:"wanted,omitempty"`
+	// Unstreamed says why a followed migration loads the table again under the fence, if it does.
+	Unstreamed string `json:"unstreamed,omitempty"`
+}
+
+// Name is the source table's name, as users type it.
+func (t *Table) Name() string { return t.From.Name.String() }
+
+// Keyed reports whether rows can be found on both sides by the same key, and that key may be
+// stored. It is false for a redacted key.
+func (t *Table) Keyed() bool {
+	if len(t.From.Key) == 0 || len(t.To.Key) == 0 {
+		return false
+	}
+	for _, at := range t.From.Key {
+		if t.Redact[t.From.Columns[at].Name] != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// IntegerKey reports whether the key is one integer on both sides, so that a range means the same on both.
+func (t *Table) IntegerKey() bool {
+	if !t.Keyed() || len(t.From.Key) != 1 {
+		return false
+	}
+	from, to := t.From.Columns[t.From.Key[0]].Type, t.To.Columns[t.From.Key[0]].Type
+	return from.Kind == drivers.Integer && (to.Kind == drivers.Integer || to.Kind == drivers.Decimal)
+}

@@ -1,0 +1,70 @@
+package spec
+
+// TaskQueue is the queue that shared workers poll.
+const TaskQueue = "penstock"
+
+// The workflows. A Migration takes a Spec and returns a Status; its workflow ID is the migration's ID.
+const (
+	WorkflowMigration = "Migration"
+	WorkflowCopy      = "Copy"
+	WorkflowCopyChunk = "CopyChunk"
+	WorkflowCatchUp   = "CatchUp"
+	WorkflowVerify    = "Verify"
+	WorkflowCutover   = "Cutover"
+	WorkflowCleanup   = "Cleanup"
+)
+
+// QueryStatus answers with a Status of at most MaxQueryTables tables, and no key or value.
+const (
+	QueryStatus    = "status"
+	MaxQueryTables = 50
+)
+
+// The updates of a Migration. Each is also a signal, and its argument may be left out.
+const (
+	// UpdateReplay takes a Replay.
+	UpdateReplay = "replay"
+	// UpdatePause returns once nothing more will be written.
+	UpdatePause  = "pause"
+	UpdateResume = "resume"
+	// UpdateCutover takes a Cutover, and returns a CutoverReport once the target may take writes.
+	UpdateCutover = "cutover"
+	// UpdateAbort returns once the source is as it was found.
+	UpdateAbort = "abort"
+	// UpdateThrottle takes a Throttle.
+	UpdateThrottle = "throttle"
+)
+
+// Replay says what to copy again: one chunk, one table or, if neither is set, whatever failed.
+type Replay struct {
+	Chunk int    `json:"chunk,omitempty"`
+	Table string `json:"table,omitempty"`
+	// Spec replaces the migration's spec, so that a refusal's remedy takes effect. It has the same source and target.
+	Spec *Spec `json:"spec,omitempty"`
+}
+
+// The fences.
+const (
+	FenceAuto = "auto"
+	FenceNone = "none"
+)
+
+// Cutover says how to cut over.
+type Cutover struct {
+	// Fence is FenceAuto, the default, or FenceNone: the operator's word that writes have stopped.
+	Fence string `json:"fence,omitempty"`
+	// Timeout bounds the time from the fence to the seal, as a duration such as "30s", the default.
+	Timeout string `json:"timeout,omitempty"`
+}
+
+// Throttle changes the pace of a running load. A field that is absent stays as it is; a cap of 0 is no cap.
+type Throttle struct {
+	BulkParallelism *int   `json:"bulk_parallelism,omitempty"`
+	RowsPerSecond   *int64 `json:"rows_per_second,omitempty"`
+}
+
+// Chunk is the input of a CopyChunk that an operator starts alone. Chunks are numbered from 1.
+type Chunk struct {
+	Migration string `json:"migration"`
+	Chunk     int    `json:"chunk"`
+}

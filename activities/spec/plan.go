@@ -1,0 +1,44 @@
+package spec
+
+// Plan is what a migration would do.
+type Plan struct {
+	Source Database    `json:"source"`
+	Target Database    `json:"target"`
+	Tables []TablePlan `json:"tables"`
+	// Notes list what will not be carried as it is.
+	Notes []string `json:"notes,omitempty"`
+	// Refusals list all that stops the migration, each with its remedy.
+	Refusals []Refusal `json:"refusals,omitempty"`
+	Fence    *Fence    `json:"fence,omitempty"`
+}
+
+// Database names one end of a migration.
+type Database struct {
+	Driver  string `json:"driver"`
+	Version string `json:"version,omitempty"`
+	Name    string `json:"name"`
+}
+
+// TablePlan is the plan for one table. Rows and Chunks are estimates.
+type TablePlan struct {
+	Name        string       `json:"name"`
+	Target      string       `json:"target"`
+	Rows        int64        `json:"rows"`
+	Chunks      int          `json:"chunks"`
+	TypeChanges []TypeChange `json:"type_changes,omitempty"`
+}
+
+// TypeChange is a column whose type is spelled differently on the target.
+type TypeChange struct {
+	Column string `json:"column"`
+	From   string `json:"from"`
+	To     string `json:"to"`
+}
+
+// Refusal is one thing that penstock will not do. Message says it in full, with the remedy.
+type Refusal struct {
+	Table   string `json:"table,omitempty"`
+	Column  string `json:"column,omitempty"`
+	Remedy  string `json:"remedy,omitempty"`
+	Message string `json:"message"`
+}

@@ -1,0 +1,87 @@
+// Package spec holds penstock's public types: what to migrate, and how it went.
+// Their JSON names are those of the spec file, the workflows' input and the CLI's --json output.
+package spec
+
+// Spec says what to migrate. As workflow input, Source and Target name connections of the worker.
+type Spec struct {
+	Source       string `json:"source" jsonschema:"The connection to read from."`
+	Target       string `json:"target" jsonschema:"The connection to write to."`
+	SourceDriver string `json:"source_driver,omitempty" jsonschema:"The source's driver, where its address does not tell."`
+	TargetDriver string `json:"target_driver,omitempty" jsonschema:"The target's driver, where its address does not tell."`
+
+	Follow     bool  `json:"follow,omitempty" jsonschema:"Follow the source's changes until a cutover."`
+	Consistent bool  `json:"consistent,omitempty" jsonschema:"Follow the source until the copy is consistent, then end."`
+	Verify     Depth `json:"verify,omitempty" jsonschema:"How the copy is checked: full (the default), sample, count or none."`
+
+	IncludeTable List  `json:"include_table,omitempty" jsonschema:"Globs of the tables to migrate."`
+	ExcludeTable List  `json:"exclude_table,omitempty" jsonschema:"Globs of the tables to leave out."`
+	TypeOverride Pairs `json:"type_override,omitempty" jsonschema:"Target types, by table.column."`
+	Redact       Pairs `json:"redact,omitempty" jsonschema:"Redaction rules, by table.column or by column."`
+	Where        Pairs `json:"where,omitempty" jsonschema:"Conditions that select rows, by table."`
+
+	ZeroDate string `json:"zero_date,omitempty" jsonschema:"What a zero date becomes: null or epoch."`
+	TextNUL  string `json:"text_nul,omitempty" jsonschema:"What happens to NUL in text: strip."`
+	Names    string `json:"names,omitempty" jsonschema:"How names are folded: lower."`
+	OnDDL    string `json:"on_ddl,omitempty" jsonschema:"What a schema change does while following: reload (the default) or stop."`
+
+	SourceDatabase string `json:"source_database,omitempty" jsonschema:"The database to read from a dump that holds several."`
+	Encoding       string `json:"encoding,omitempty" jsonschema:"The encoding of flat files that have no byte-order mark."`
+	Delimiter      string `json:"delimiter,omitempty" jsonschema:"The character between the cells of flat files."`
+	HeaderLine     int    `json:"header_line,omitempty" jsonschema:"The line of a flat file that holds its header."`
+	DateOrder      string `json:"date_order,omitempty" jsonschema:"How flat files write dates such as 03/04/2025: dmy or mdy."`
+	DecimalMark    string `json:"decimal_mark,omitempty" jsonschema:"How flat files write fractions: point or comma."`
+	SourceTimeZone string `json:"source_time_zone,omitempty" jsonschema:"The time zone of instants in files that state none."`
+
+	BulkParallelism int   `json:"bulk_parallelism,omitempty" jsonschema:"How many chunks are copied at once."`
+	ChunkRows       int64 `json:"chunk_rows,omitempty" jsonschema:"About how many rows a chunk holds."`
+	RowsPerSecond   int64 `json:"rows_per_second,omitempty" jsonschema:"A cap on the rows loaded each second."`
+}
+
+// List is a repeatable flag's values.
+type List []string
+
+// Pairs is a repeatable NAME=VALUE flag's values.
+type Pairs map[string]string
+
+// Depth is how much of a copy the verifier compares.
+type Depth string
+
+// The depths.
+const (
+	DepthFull   Depth = "full"
+	DepthSample Depth = "sample"
+	DepthCount  Depth = "count"
+	DepthNone   Depth = "none"
+)
+
+// The values of the policies.
+const (
+	ZeroDateNull  = "null"
+	ZeroDateEpoch = "epoch"
+	TextNULStrip  = "strip"
+	NamesLower    = "lower"
+	OnDDLReload   = "reload"
+	OnDDLStop     = "stop"
+)
+
+// DefaultParallelism is the number of chunks copied at once when the spec does not say.
+const DefaultParallelism = 4
+
+// Live reports whether the migration reads the source's change log.
+func (s Spec) Live() bool { return s.Follow || s.Consistent }
+
+// Depth is Verify, or its default.
+func (s Spec) Depth() Depth {
+	if s.Verify == "" {
+		return DepthFull
+	}
+	return s.Verify
+}
+
+// Parallelism is BulkParallelism, or its default.
+func (s Spec) Parallelism() int {
+	if s.BulkParallelism == 0 {
+		return DefaultParallelism
+	}
+	return s.BulkParallelism
+}

@@ -1,0 +1,101 @@
+package spec
+
+import "time"
+
+// Phase is how far a migration has come.
+type Phase string
+
+// The phases, in order. A schema change or a replay takes a migration back to loading.
+const (
+	PhasePlanning    Phase = "planning"
+	PhaseLoading     Phase = "loading"
+	PhaseCatchingUp  Phase = "catching-up"
+	PhaseIndexing    Phase = "indexing"
+	PhaseVerifying   Phase = "verifying"
+	PhaseFollowing   Phase = "following"
+	PhaseCuttingOver Phase = "cutting-over"
+	PhaseDone        Phase = "done"
+	PhaseAborted     Phase = "aborted"
+)
+
+// Ended reports whether the migration will do nothing more.
+func (p Phase) Ended() bool { return p == PhaseDone || p == PhaseAborted }
+
+// Status is the state of a migration, and at its end the report.
+type Status struct {
+	ID    string `json:"id"`
+	Phase Phase  `json:"phase"`
+	// Blocked says why the migration waits for a replay. Unverified says that the only
+	// cause is a table that could not be examined.
+	Blocked    string `json:"blocked,omitempty"`
+	Unverified bool   `json:"unverified,omitempty"`
+	Paused     bool   `json:"paused,omitempty"`
+	// Retrying is the transient error that is being retried.
+	Retrying string `json:"retrying,omitempty"`
+
+	RowsCopied    int64  `json:"rows_copied"`
+	RowsEstimated int64  `json:"rows_estimated"`
+	Chunks        Chunks `json:"chunks"`
+	// LagSeconds and LagBytes are how far the target is behind a followed source.
+	LagSeconds float64 `json:"lag_seconds"`
+	LagBytes   int64   `json:"lag_bytes"`
+	// LogHeldBytes is how much log the source keeps for this migration.
+	LogHeldBytes   int64 `json:"log_held_bytes,omitempty"`
+	ChangesApplied int64 `json:"changes_applied,omitempty"`
+
+	Tables       []TableStatus `json:"tables"`
+	FailedChunks []FailedChunk `json:"failed_chunks,omitempty"`
+	// Notes list what is not carried as it was. Warnings need the operator's attention.
+	Notes    []string `json:"notes,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// Changed counts the values that each policy changed in the load.
+	Changed map[string]int64 `json:"changed,omitempty"`
+
+	Verify  *VerifyReport  `json:"verify,omitempty"`
+	Fence   *Fence         `json:"fence,omitempty"`
+	Cutover *CutoverReport `json:"cutover,omitempty"`
+	Started time.Time      `json:"started,omitzero"`
+}
+
+// Chunks counts chunks.
+type Chunks struct {
+	Total  int `json:"total"`
+	Done   int `json:"done"`
+	Failed int `json:"failed"`
+}
+
+// TableStatus is the progress of one table.
+type TableStatus struct {
+	Name          string `json:"name"`
+	RowsCopied    int64  `json:"rows_copied"`
+	RowsEstimated int64  `json:"rows_estimated"`
+	Chunks        Chunks `json:"chunks"`
+}
+
+// FailedChunk is a parked chunk. Range, and the row named in Cause, are left out of the status query.
+type FailedChunk struct {
+	Chunk    int    `json:"chunk"`
+	Table    string `json:"table"`
+	Range    string `json:"range,omitempty"`
+	Attempts int    `json:"attempts"`
+	Cause    string `json:"cause"`
+}
+
+// Fence describes the source's fence.
+type Fence struct {
+	Summary string `json:"summary"`
+	// Lift holds the statements that lift it by hand.
+	Lift []string `json:"lift,omitempty"`
+	// Raised says that it is, or may be, set.
+	Raised bool `json:"raised,omitempty"`
+}
+
+// CutoverReport is how the latest cutover went.
+type CutoverReport struct {
+	Attempt int  `json:"attempt"`
+	Sealed  bool `json:"sealed"`
+	// PauseSeconds runs from the fence until the target could take writes.
+	PauseSeconds float64 `json:"pause_seconds,omitempty"`
+	// Undone says why the attempt was given up.
+	Undone string `json:"undone,omitempty"`
+}

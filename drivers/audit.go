@@ -1,0 +1,6 @@
+package drivers
+
+// Auditor is the verifier's own way to read a database.
+type Auditor interface {
+	Close() error
+}

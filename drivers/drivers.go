@@ -1,0 +1,54 @@
+// Package drivers is the contract between penstock's core and its engines: the schema model,
+// values, changes, positions, and the few interfaces that every engine implements in full.
+// An engine that lacks a capability answers with a Refusal that says so.
+package drivers
+
+import "context"
+
+// Dialect names the SQL in which a schema's Native types, expressions and Objects are written.
+type Dialect string
+
+// The dialects. Vitess and mydumper speak MySQL or MariaDB; flat files have none.
+const (
+	MySQL    Dialect = "mysql"
+	MariaDB  Dialect = "mariadb"
+	Postgres Dialect = "postgres"
+)
+
+// Server describes one end of a migration.
+type Server struct {
+	Driver  string  `json:"driver"`
+	Dialect Dialect `json:"dialect,omitempty"`
+	Version string  `json:"version,omitempty"`
+	// Database is the database, keyspace or file name, for people to read.
+	Database string `json:"database"`
+	// Identity is equal for two connections just when they reach the same database of the same
+	// server, by whatever address. It survives a restart, and holds no secret.
+	Identity string `json:"identity"`
+}
+
+// Endpoint says where a database or a file is, and how to read it.
+type Endpoint struct {
+	// Address is a URL, a DSN or a path. It may hold a password: never print it.
+	Address string
+	Files   FileOptions
+}
+
+// FileOptions settle what a dump or a flat file leaves open. The spec documents each.
+type FileOptions struct {
+	Database  string
+	Encoding  string
+	Delimiter string
+	Header    int
+	DateOrder string
+	Decimal   string
+	TimeZone  string
+}
+
+// Engine is what a driver package gives the worker. Each function connects, or fails within seconds.
+type Engine struct {
+	Name        string
+	OpenSource  func(context.Context, Endpoint) (Source, error)
+	OpenTarget  func(context.Context, Endpoint) (Target, error)
+	OpenAuditor func(context.Context, Endpoint) (Auditor, error)
+}

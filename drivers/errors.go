@@ -1,0 +1,79 @@
+package drivers
+
+import (
+	"errors"
+	"strings"
+)
+
+// Refusal is something that penstock will not or cannot do, and that no retry changes.
+//
+// The text of every error that a driver returns may enter a Temporal history or a log, so it holds
+// no password and no row value. What may hold a value goes into Key and Detail, which Error omits.
+type Refusal struct {
+	Table  string `json:"table,omitempty"`
+	Column string `json:"column,omitempty"`
+	// Cause continues the sentence that table.column begins, or is a sentence if there is no table.
+	Cause string `json:"cause"`
+	// Remedy gives the flag or statement that fixes it.
+	Remedy string `json:"remedy,omitempty"`
+	// Key names the row, as Table.Describe writes it, or by file and line.
+	Key string `json:"key,omitempty"`
+	// Detail is the value, or the server's own message.
+	Detail string `json:"detail,omitempty"`
+	// Conflict says that rows broke a unique or a foreign key.
+	Conflict bool `json:"conflict,omitempty"`
+}
+
+func (r *Refusal) Error() string {
+	subject := r.Table
+	if r.Column != "" {
+		subject += "." + r.Column
+	}
+	text := strings.TrimSpace(subject + " " + r.Cause)
+	if r.Remedy != "" {
+		text += "\n  " + r.Remedy
+	}
+	return text
+}
+
+// Full is Error with the key and the detail. It is for the user's screen and the ledger only.
+func (r *Refusal) Full() string {
+	text := r.Error()
+	if r.Key != "" {
+		text += "\n  Row: " + r.Key
+	}
+	if r.Detail != "" {
+		text += "\n  Detail: " + r.Detail
+	}
+	return text
+}
+
+// AsRefusal returns the refusal in err's chain, or nil.
+func AsRefusal(err error) *Refusal {
+	refusal, _ := errors.AsType[*Refusal](err)
+	return refusal
+}
+
+// TransientError marks a failure that a retry may cure: a lost connection, a deadlock, a time-out,
+// a server that is starting. Drivers decide by error code. Any other error blocks the migration.
+type TransientError struct{ Err error }
+
+func (e *TransientError) Error() string { return e.Err.Error() }
+func (e *TransientError) Unwrap() error { return e.Err }
+
+// Transient marks err as transient.
+func Transient(err error) error { return &TransientError{Err: err} }
+
+// IsTransient reports whether err's chain is marked as transient.
+func IsTransient(err error) bool {
+	_, found := errors.AsType[*TransientError](err)
+	return found
+}
+
+// Note is something that the user should know: an object that is not carried, a changed name.
+type Note struct {
+	// Table is the source table that the note is about, if it is about one.
+	Table string `json:"table,omitempty"`
+	// Text is a whole sentence that names its subject.
+	Text string `json:"text"`
+}

@@ -1,0 +1,126 @@
+package drivers
+
+import (
+	"context"
+	"time"
+)
+
+// Position is a place between two transactions of a source's change log, in the driver's own text.
+type Position string
+
+// Log is a source's change log. owner is a name of at most 40 characters from [a-z0-9_], unique to
+// one migration, for whatever the log keeps on the source. A position that is gone, or that belongs to
+// another server, is a Refusal; the log never starts from "now" in its place.
+type Log interface {
+	// Check lists every setting and privilege that following the tables needs and lacks. It writes nothing.
+	Check(ctx context.Context, tables []*Table) ([]Refusal, []Note, error)
+	// Retain makes the log keep the changes of just these tables from now on. With fresh, no
+	// position is in use yet, and it makes what is missing; without, a missing slot is a Refusal.
+	Retain(ctx context.Context, owner string, tables []*Table, fresh bool) error
+	// Mark returns a position after every commit acknowledged so far, which a stream will reach
+	// though nothing else is written. When it returns, readers see all that lies before the position,
+	// and no prepared transaction straddles it. It works behind the fence.
+	Mark(ctx context.Context, owner string) (Position, error)
+	// Reached reports whether at is at or past mark.
+	Reached(at, mark Position) bool
+	// Stream sends the events after request.From, in order, until ctx ends or it fails. It never
+	// reconnects. send may block for minutes; its error is returned as it is.
+	Stream(ctx context.Context, request StreamRequest, send func(Event) error) error
+	// Backlog measures what lies after the position.
+	Backlog(ctx context.Context, owner string, at Position) (Backlog, error)
+	// Release removes whatever Retain made, if it is there, and ends a stream that still uses it.
+	Release(ctx context.Context, owner string) error
+}
+
+// StreamRequest says what to stream.
+type StreamRequest struct {
+	Owner  string
+	From   Position
+	Tables []Followed
+	// Saved returns the position that the target holds durably. The source is never told a later one.
+	Saved func() Position
+}
+
+// Followed is a table whose events are wanted. Those of transactions at or before Since, a
+// position from Mark, are left out undecoded: the table was read after it.
+type Followed struct {
+	Table *Table
+	Since Position
+}
+
+// Op is the kind of an Event.
+type Op int
+
+// The kinds of event. Only those of committed transactions are sent.
+const (
+	// Insert has New.
+	Insert Op = iota + 1
+	// Update has Old and New. Each holds at least the key.
+	Update
+	// Delete has Old, with at least the key.
+	Delete
+	// Touch says that the row with Old's key changed in a way that only a read of the source can tell.
+	Touch
+	// Truncate empties Table.
+	Truncate
+	// Stale says that Table's rows or columns may have changed in a way that the log does not
+	// carry, so it must be loaded again. Reason says why, without the statement's text.
+	Stale
+	// Schema says that the catalog may have changed, but no row of a followed table.
+	Schema
+	// Commit ends a transaction, also one with no event for us. An idle stream repeats it at least
+	// twice a second, with its latest position.
+	Commit
+)
+
+// Event is one entry of the log. The receiver owns its rows.
+type Event struct {
+	Op Op
+	// Table is a position in StreamRequest.Tables.
+	Table    int
+	Old, New Row
+	// OldAbsent and NewAbsent mark the columns that the log left out; nil if there are none. In an
+	// Update's New they are unchanged. A Computed column is never marked.
+	OldAbsent, NewAbsent []bool
+	// NoCascade says that the source's foreign keys did not act on this change.
+	NoCascade bool
+	Reason    string
+
+	// Position, on a Commit, is where a stream would resume. Time is a moment, on this machine's
+	// clock, at which the source had nothing later.
+	Position Position
+	Time     time.Time
+}
+
+// Backlog is the state of the log behind a position.
+type Backlog struct {
+	// Bytes is how much log lies after the position, and Held how much the source keeps for our sake.
+	Bytes, Held int64
+	// Warning is set when the position nears the end of the log's retention.
+	Warning string
+}
+
+// Fence stops writes to a source, on open connections too, and stays when penstock is gone.
+type Fence interface {
+	// Describe says how the fence would be set, and what the account lacks for it. It writes nothing.
+	Describe(ctx context.Context, scope FenceScope) (FencePlan, []Refusal, error)
+	// Raise and Lift take the source's advisory lock for the owner, then call current, and go on
+	// only if that returns nil. Both may be run again after a kill in their middle. Once Raise returns,
+	// no write is in flight. If ctx ends first, it leaves no statement waiting on the source.
+	Raise(ctx context.Context, scope FenceScope, current func(context.Context) error) error
+	// Lift removes all that Raise may have set, whatever the tables are called by now.
+	Lift(ctx context.Context, scope FenceScope, current func(context.Context) error) error
+}
+
+// FenceScope is what a fence covers. Whole says that no table of the database is left out.
+type FenceScope struct {
+	Owner  string `json:"owner"`
+	Tables []Name `json:"tables"`
+	Whole  bool   `json:"whole"`
+}
+
+// FencePlan tells the user about a fence: what it is and what else it affects, and the statements that lift it.
+type FencePlan struct {
+	Summary string   `json:"summary"`
+	Lift    []string `json:"lift"`
+}

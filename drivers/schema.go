@@ -1,0 +1,193 @@
+package drivers
+
+import "slices"
+
+// Name names a table or another object. Schema is empty on engines that have no schemas.
+type Name struct {
+	Schema string `json:"schema,omitempty"`
+	Name   string `json:"name"`
+}
+
+// String is the name as users type and read it. It is not quoted, and never goes into SQL.
+func (n Name) String() string {
+	if n.Schema == "" || n.Schema == "public" {
+		return n.Name
+	}
+	return n.Schema + "." + n.Name
+}
+
+// Catalog is everything that a database holds, without penstock's own ledger, fence and publication.
+// Two reads of an unchanged schema are equal but for Table.Rows and Table.Bytes.
+type Catalog struct {
+	Tables []Table
+	// Objects are in an order in which they can be created.
+	Objects []Object
+	// Notes name what no target will get, and what the source itself has lost.
+	Notes []Note
+	// Refusals name what cannot be read exactly, and missing privileges. One that sets Table
+	// is dropped when that table is left out; the table is in Tables all the same.
+	Refusals []Refusal
+	// Unordered says that changes to different rows may arrive out of order, as from shards.
+	Unordered bool
+}
+
+// Table is one table. A partitioned table is one Table, with the rows of all its partitions.
+type Table struct {
+	Name    Name     `json:"name"`
+	Columns []Column `json:"columns"`
+	// Key lists the columns by which chunks and changes find a row: those of the primary key,
+	// or of a whole, unconditional unique index on NOT NULL columns. Empty if there is none.
+	Key         []int        `json:"key,omitempty"`
+	Indexes     []Index      `json:"indexes,omitempty"`
+	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
+	Checks      []Check      `json:"checks,omitempty"`
+	Comment     string       `json:"comment,omitempty"`
+	// Native holds whatever else the same dialect needs to declare the table again.
+	Native map[string]string `json:"native,omitempty"`
+	// Storage changes whenever the rows may have changed without a word in the change log: a rewrite,
+	// a column dropped and added again, a partition attached, a file saved again. A logged TRUNCATE keeps it.
+	Storage string `json:"storage,omitempty"`
+	// Unfollowable says why the change log cannot carry this table, if it cannot.
+	Unfollowable string `json:"unfollowable,omitempty"`
+	// Untyped says that the types were inferred from a file. If the target has the table, the plan
+	// matches its columns without regard to case, and gives Read their types to decode to.
+	Untyped bool `json:"untyped,omitempty"`
+	// Wire names a bulk format. Where source and target give the same one and every column is
+	// carried as it is, ReadWire and LoadWire take the place of Read and Load.
+	Wire string `json:"wire,omitempty"`
+	// Rows and Bytes are estimates.
+	Rows  int64 `json:"rows"`
+	Bytes int64 `json:"bytes"`
+}
+
+// Column is one column. Default, OnUpdate and Generated are expressions in the table's dialect;
+// a literal default is written as an SQL literal.
+type Column struct {
+	Name      string `json:"name"`
+	Type      Type   `json:"type"`
+	Nullable  bool   `json:"nullable,omitempty"`
+	Default   string `json:"default,omitempty"`
+	OnUpdate  string `json:"on_update,omitempty"`
+	Generated string `json:"generated,omitempty"`
+	Virtual   bool   `json:"virtual,omitempty"`
+	// Counter says that the column is AUTO_INCREMENT, an identity, or fed by a sequence alone.
+	Counter bool              `json:"counter,omitempty"`
+	Comment string            `json:"comment,omitempty"`
+	Native  map[string]string `json:"native,omitempty"`
+	// Computed is set by the plan, on both sides, where the target generates the column.
+	// A reader may give NULL for it, and a writer ignores its value.
+	Computed bool `json:"computed,omitempty"`
+}
+
+// Index is a primary key, a unique or exclusion constraint, or an index.
+type Index struct {
+	Name    string      `json:"name"`
+	Parts   []IndexPart `json:"parts"`
+	Primary bool        `json:"primary,omitempty"`
+	// Unique is set on every index that can reject a row: primary and exclusion ones too.
+	Unique bool `json:"unique,omitempty"`
+	// Method is empty for a B-tree, else in lower case: fulltext, spatial, hash, gin, exclusion…
+	Method           string            `json:"method,omitempty"`
+	Where            string            `json:"where,omitempty"`
+	NullsNotDistinct bool              `json:"nulls_not_distinct,omitempty"`
+	Deferrable       bool              `json:"deferrable,omitempty"`
+	Native           map[string]string `json:"native,omitempty"`
+}
+
+// IndexPart is a column, the first Prefix characters or bytes of one, or an expression.
+type IndexPart struct {
+	Column     string `json:"column,omitempty"`
+	Prefix     int    `json:"prefix,omitempty"`
+	Expression string `json:"expression,omitempty"`
+	Descending bool   `json:"descending,omitempty"`
+}
+
+// Action is what a foreign key does to children, as SQL spells it.
+type Action string
+
+// The actions.
+const (
+	NoAction   Action = "NO ACTION"
+	Restrict   Action = "RESTRICT"
+	Cascade    Action = "CASCADE"
+	SetNull    Action = "SET NULL"
+	SetDefault Action = "SET DEFAULT"
+)
+
+// ForeignKey is one foreign key. A Parent in another database has that database as its Schema.
+type ForeignKey struct {
+	Name          string   `json:"name"`
+	Columns       []string `json:"columns"`
+	Parent        Name     `json:"parent"`
+	ParentColumns []string `json:"parent_columns"`
+	OnDelete      Action   `json:"on_delete"`
+	OnUpdate      Action   `json:"on_update"`
+	// Unlogged says that the change log leaves out what the actions do to children.
+	Unlogged bool `json:"unlogged,omitempty"`
+	// Unchecked says that the source never held existing rows to the key (NOT VALID).
+	Unchecked bool              `json:"unchecked,omitempty"`
+	Native    map[string]string `json:"native,omitempty"`
+}
+
+// Check is a CHECK constraint. Unchecked means NOT VALID or NOT ENFORCED.
+type Check struct {
+	Name       string            `json:"name"`
+	Expression string            `json:"expression"`
+	Unchecked  bool              `json:"unchecked,omitempty"`
+	Native     map[string]string `json:"native,omitempty"`
+}
+
+// Object is anything but a table: a view, routine, trigger, type, sequence. Only a target of the
+// same engine creates it; any other lists it as not carried, unless it is Implied.
+type Object struct {
+	Kind string
+	Name Name
+	// Needs lists the tables without which the object cannot exist. The plan leaves it out, and
+	// says so, when one of them is left out.
+	Needs []Name
+	// Implied says that the Tables already tell another engine all that the object means.
+	Implied bool
+	// Steps create the object on a target of the same engine.
+	Steps []Step
+}
+
+// Column returns the position of the named column, or -1.
+func (t *Table) Column(name string) int {
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// Positions returns the position of each named column.
+func (t *Table) Positions(names []string) []int {
+	positions := make([]int, len(names))
+	for i, name := range names {
+		positions[i] = t.Column(name)
+	}
+	return positions
+}
+
+// UsableKey picks the value of Key from the indexes: the primary key, else the first that can serve.
+func (t *Table) UsableKey() []int {
+	var key []int
+	for _, index := range t.Indexes {
+		if columns := t.KeyOf(index); columns != nil && (key == nil || index.Primary) {
+			key = columns
+		}
+	}
+	return key
+}
+
+// KeyOf returns the index's columns if they identify every row, else nil.
+func (t *Table) KeyOf(index Index) []int {
+	if !index.Unique || index.Where != "" || index.Method != "" {
+		return nil
+	}
+	var columns []int
+	for _, part := range index.Parts {
+		at := t.Column(part.Column)
+		if at < 0 || part.Prefix > 0 || t.Columns[at].Nullable {
+			return nil
+		}
+		columns = append(columns, at)
+	}
+	return columns
+}

@@ -1,0 +1,63 @@
+package drivers
+
+import (
+	"context"
+	"io"
+)
+
+// Source reads a database or a dump. It is safe for concurrent use, and reconnects by itself:
+// it fails with a Refusal if another server then answers at its address.
+//
+// The tables that it is given are the plan's: its own, with Raw and Computed set. It decodes to their types.
+type Source interface {
+	Server() Server
+	Catalog(ctx context.Context) (Catalog, error)
+
+	// Split cuts a table into ranges of about the given number of rows, in order. Together they
+	// hold every key there can be. A table with no Key has one range, unless it is a set of files.
+	Split(ctx context.Context, table *Table, rows int64) ([]Range, error)
+	// Read emits the selected rows, in a short transaction. Only a nil error says that they were all.
+	// An error from emit is returned as it is.
+	Read(ctx context.Context, what Selection, emit Emit) error
+	// ReadWire writes the selected rows in the table's Wire format.
+	ReadWire(ctx context.Context, what Selection, to io.Writer) (rows int64, err error)
+	// Counters returns the source's own counters for the tables, and its free-standing sequences.
+	Counters(ctx context.Context, tables []*Table) ([]Counter, error)
+
+	// Log and Fence connect to nothing until they are used.
+	Log() (Log, error)
+	Fence() (Fence, error)
+	Close() error
+}
+
+// Range is the keys above Low and up to and including High, in the source's own order. Each
+// bound has one value for each key column; nil is an open end. Only the source evaluates it.
+type Range struct {
+	Low  Row `json:"low,omitempty"`
+	High Row `json:"high,omitempty"`
+	// Part is the source's own name for a piece that is no key range: a file, a span of one.
+	Part string `json:"part,omitempty"`
+	// Rows is an estimate.
+	Rows int64 `json:"rows,omitempty"`
+}
+
+// Selection is rows of one table: those with one of Keys if that is not nil, else those in Range.
+type Selection struct {
+	Table *Table
+	Range Range
+	Keys  []Key
+	// Where is a condition that the user wrote in the source's dialect, or empty. The source runs
+	// it read-only and as a part of one statement, or refuses it.
+	Where string
+}
+
+// Counter is the state of a column's counter, of a sequence, or of one that is both.
+type Counter struct {
+	Table    Name   `json:"table,omitzero"`
+	Column   string `json:"column,omitempty"`
+	Sequence Name   `json:"sequence,omitzero"`
+	// Value is the last number handed out if Used, else the next. Step is the increment.
+	Value string `json:"value"`
+	Used  bool   `json:"used,omitempty"`
+	Step  int64  `json:"step"`
+}

@@ -1,0 +1,179 @@
+package drivers
+
+import (
+	"context"
+	"io"
+)
+
+// Target writes a database. It is safe for concurrent use. Like a Source, it refuses another server at its address.
+type Target interface {
+	Server() Server
+	// Shape translates a schema for this target. It writes nothing, gives the same answer to the
+	// same request whichever of the tables exist, and lists every refusal, missing privileges too.
+	Shape(ctx context.Context, request ShapeRequest) (Shape, error)
+	// Inspect returns those of the named tables that exist.
+	Inspect(ctx context.Context, names []Name) (map[Name]Existing, error)
+	// Amend returns the steps that turn one shaped table into another that differs only in
+	// defaults, comments and indexes that are not unique. They need not create the new indexes.
+	Amend(from, to *Table) []Step
+
+	// Connect takes one connection, perhaps from a pool.
+	Connect(ctx context.Context) (Session, error)
+	// End ends the connection that had this Session.ID, if it is still there, and waits until it is gone.
+	End(ctx context.Context, session string) error
+	Close() error
+}
+
+// ShapeRequest is the part of a source's catalog that the user selected.
+type ShapeRequest struct {
+	Source Server
+	// Tables have no foreign key to a table outside the request.
+	Tables  []Table
+	Objects []Object
+	// Overrides gives native target types, by source table and column. They are the user's text:
+	// one that is not a type and nothing else is refused.
+	Overrides map[Name]map[string]string
+	// Lower folds table and column names to lower case.
+	Lower bool
+	// Follow says that changes will be applied, with the triggers and cascades of the target off.
+	Follow bool
+}
+
+// Shape is a schema as the target will hold it.
+type Shape struct {
+	// Tables and their Columns match the request's one to one, also where there are refusals. Each has
+	// the source's Key, unless it cannot be a key here. A column is Generated only if the target computes it.
+	Tables []Table
+	// Steps are in an order in which they can run. Within StageKey, StageIndex and StageUnique, the
+	// core runs them side by side; within StageReference, those of different tables.
+	Steps    []Step
+	Notes    []Note
+	Refusals []Refusal
+}
+
+// Stage says when a step runs. Each runs after all that come before it.
+type Stage int
+
+// The stages.
+const (
+	// StageCreate runs before the load: schemas, types, sequences, bare tables.
+	StageCreate Stage = iota
+	// StageKey runs after a table's load: its Key, never deferrable yet, unless the table came with it.
+	StageKey
+	// StageIndex builds the indexes that are not unique, and refreshes statistics.
+	StageIndex
+	// StageUnique runs once the rows are consistent: unique, exclusion and CHECK constraints.
+	StageUnique
+	// StageReference adds foreign keys, and proves that the rows meet them.
+	StageReference
+	// StageView creates views and routines.
+	StageView
+	// StageFinish runs once no row will be written again: triggers, rules, policies, deferrable
+	// keys, the contents of materialized views.
+	StageFinish
+)
+
+// Step is one piece of DDL. It may be asked for again at any time, also after a kill in its middle.
+type Step struct {
+	Stage Stage `json:"stage"`
+	// Table is the source's name for the table that the step belongs to, if it belongs to one.
+	// The core skips the steps of a table that the target already had.
+	Table Name `json:"table,omitzero"`
+	// Parent is the source's name for the table that a foreign key refers to.
+	Parent Name `json:"parent,omitzero"`
+	// Label names the step for people: index orders_created.
+	Label string `json:"label"`
+	// Done is a query that returns a row once the step is made. If it is empty, SQL is safe to run twice.
+	Done string   `json:"done,omitempty"`
+	SQL  []string `json:"sql"`
+	// Violation is a query that returns a row if the data breaks the rule that SQL adds, for a
+	// target that would not check, or not say which row.
+	Violation string `json:"violation,omitempty"`
+}
+
+// Existing is a table that the target already has.
+type Existing struct {
+	Table   Table
+	HasRows bool
+	// Refusals say why penstock could not load it as it is: triggers, no transactions, no privilege.
+	Refusals []Refusal
+}
+
+// Session is one connection, for one goroutine. It never reconnects. Its commits are durable, and
+// the target's triggers and foreign keys do not act on the rows that it writes.
+// The tables that it is given are the plan's target tables, and its rows are in their types.
+type Session interface {
+	// ID names the connection for Target.End, and never names a later one.
+	ID() string
+	// OpenLedger reports whether the ledger's storage exists, after making it if create is set.
+	OpenLedger(ctx context.Context, create bool) (bool, error)
+	// Build runs, in order, each step that is not done.
+	Build(ctx context.Context, steps []Step) error
+	// Drop removes the table if it exists, with the foreign keys that refer to it and, if it must,
+	// the views that use it.
+	Drop(ctx context.Context, table *Table) error
+	// SetCounters sets the counters that the target has. Table and Column are the target's names.
+	SetCounters(ctx context.Context, counters []Counter) error
+	// Begin starts a transaction in which each statement sees what others have committed.
+	Begin(ctx context.Context) (Tx, error)
+	// Close rolls back what is open. A connection goes back to a pool only if it is sound and
+	// its ID was never asked for.
+	Close() error
+}
+
+// Tx is one transaction, over rows and the ledger alike. After an error it can only be rolled back.
+// A write that the server would clip, round or skip is an error.
+type Tx interface {
+	// Load inserts the rows that read emits, in buffers bounded by bytes, and returns the server's
+	// count of them. An error from read is returned as it is.
+	Load(ctx context.Context, table *Table, read func(Emit) error) (int64, error)
+	// LoadWire is Load for the table's Wire format.
+	LoadWire(ctx context.Context, table *Table, read func(io.Writer) error) (int64, error)
+	// Upsert inserts each row, or replaces all columns of the one with its Key. No key comes twice. It
+	// may fail with a Conflict if a unique value moves between the rows; it never changes another row.
+	Upsert(ctx context.Context, table *Table, rows []Row) error
+	// Delete removes the rows with these keys, if they are there.
+	Delete(ctx context.Context, table *Table, keys []Key) error
+	// Clear removes the rows in a range. The range is open at both ends, or the key is one integer.
+	Clear(ctx context.Context, table *Table, keys Range) error
+	// Find emits whole rows, exactly enough to write them back: those whose columns equal one of
+	// values, and no more than limit of them if that is not zero.
+	Find(ctx context.Context, table *Table, columns []int, values []Row, limit int, emit Emit) error
+
+	Records
+	Commit(ctx context.Context) error
+	// Rollback does nothing after Commit.
+	Rollback(ctx context.Context) error
+}
+
+// Record is one entry of the ledger. Migration has at most 200 characters; Kind and Key are ASCII, at
+// most 32 and 128 bytes; all three compare as bytes. Value may have many megabytes.
+type Record struct {
+	Migration, Kind, Key string
+	Value                []byte
+}
+
+// Lock is how Records.Get locks its record until the transaction ends.
+type Lock int
+
+// The locks.
+const (
+	Unlocked Lock = iota
+	Shared
+	Exclusive
+)
+
+// Records is the ledger's storage: the table penstock.ledger, or _penstock_ledger.
+type Records interface {
+	// Get returns the latest committed value, or nil.
+	Get(ctx context.Context, migration, kind, key string, lock Lock) ([]byte, error)
+	// List returns the records of a kind with keys above after, in key order; all of them if limit is zero.
+	List(ctx context.Context, migration, kind, after string, limit int) ([]Record, error)
+	// Put inserts or replaces records.
+	Put(ctx context.Context, records ...Record) error
+	// Claim inserts the record unless its key is taken, and reports whether it did. It waits for
+	// another transaction that has claimed the same key.
+	Claim(ctx context.Context, record Record) (bool, error)
+	// Remove deletes the records of a kind that have these keys; all of them if keys is nil.
+	Remove(ctx context.Context, migration, kind string, keys []string) error
+}
