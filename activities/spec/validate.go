@@ -1,0 +1,79 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// MaxParallelism is the most chunks that are copied at once.
+const MaxParallelism = 256
+
+// Validate reports all that is wrong with the spec and shows without a database.
+// It never quotes Source or Target, which may hold a password.
+func (s Spec) Validate() error {
+	return errors.Join(
+		check(s.Source != "", "source is missing"),
+		check(s.Target != "", "target is missing"),
+		check(!s.Follow || !s.Consistent, "follow and consistent exclude each other: follow ends with a cutover, consistent ends by itself"),
+		oneOf("verify", string(s.Verify), string(DepthFull), string(DepthSample), string(DepthCount), string(DepthNone)),
+		oneOf("zero_date", s.ZeroDate, ZeroDateNull, ZeroDateEpoch),
+		oneOf("text_nul", s.TextNUL, TextNULStrip),
+		oneOf("names", s.Names, NamesLower),
+		oneOf("on_ddl", s.OnDDL, OnDDLReload, OnDDLStop),
+		oneOf("date_order", s.DateOrder, "dmy", "mdy"),
+		oneOf("decimal_mark", s.DecimalMark, "point", "comma"),
+		check(!slices.Contains(s.IncludeTable, ""), "include_table holds an empty pattern"),
+		check(!slices.Contains(s.ExcludeTable, ""), "exclude_table holds an empty pattern"),
+		s.TypeOverride.validate("type_override"),
+		s.Redact.validate("redact"),
+		s.Where.validate("where"),
+		check(s.HeaderLine >= 0, "header_line cannot be negative"),
+		check(s.BulkParallelism >= 0 && s.BulkParallelism <= MaxParallelism, parallelismRange),
+		check(s.ChunkRows >= 0, "chunk_rows cannot be negative"),
+		check(s.RowsPerSecond >= 0, "rows_per_second cannot be negative"),
+	)
+}
+
+var parallelismRange = fmt.Sprintf("bulk_parallelism must be between 1 and %d", MaxParallelism)
+
+// Validate reports what is wrong with the request.
+func (c Cutover) Validate() error {
+	timeout, err := time.ParseDuration(c.Timeout)
+	return errors.Join(
+		oneOf("fence", c.Fence, FenceAuto, FenceNone),
+		check(c.Timeout == "" || err == nil && timeout > 0, "timeout must be a duration above zero, such as 30s"),
+	)
+}
+
+// Validate reports what is wrong with the request.
+func (t Throttle) Validate() error {
+	return errors.Join(
+		check(t.BulkParallelism != nil || t.RowsPerSecond != nil, "give bulk_parallelism, rows_per_second or both"),
+		check(t.BulkParallelism == nil || *t.BulkParallelism >= 1 && *t.BulkParallelism <= MaxParallelism, parallelismRange),
+		check(t.RowsPerSecond == nil || *t.RowsPerSecond >= 0, "rows_per_second cannot be negative"),
+	)
+}
+
+func (p Pairs) validate(key string) error {
+	for _, name := range p.names() {
+		if name == "" || strings.TrimSpace(p[name]) == "" {
+			return fmt.Errorf("%s needs a name and a value, but has %q", key, name+"="+p[name])
+		}
+	}
+	return nil
+}
+
+func check(holds bool, otherwise string) error {
+	if holds {
+		return nil
+	}
+	return errors.New(otherwise)
+}
+
+func oneOf(key, value string, allowed ...string) error {
+	return check(value == "" || slices.Contains(allowed, value),
+		fmt.Sprintf("%s cannot be %q: use %s", key, value, strings.Join(allowed, " or ")))
+}
