@@ -1,6 +1,46 @@
 package drivers
 
-// Auditor is the verifier's own way to read a database.
+import "context"
+
+// Auditor is the verifier's own way to read a database or a file. It shares no query and no
+// decoding with the engine's Source, needs only read access, and is safe for concurrent use.
 type Auditor interface {
+	// Scan emits the selected rows in any order, one at a time, in the canonical text of the table's
+	// types. It finds columns by name, and gives the stored value of a Computed one if there is
+	// one (a file that lacks it gives NULL). Only a nil error says that the rows were all: what
+	// hides some of them is a Refusal. An error from emit is returned as it is.
+	Scan(ctx context.Context, what Audit, emit Emit) error
+	// Queries is nil for what can only be read from start to end, such as a file. Scan is then
+	// given nothing but Table and Where, and Computed columns are not compared.
+	Queries() AuditQueries
 	Close() error
+}
+
+// AuditQueries is what a server answers without sending the rows.
+type AuditQueries interface {
+	// Count is the server's own count of the selected rows.
+	Count(ctx context.Context, what Audit) (int64, error)
+	// Span returns the least and the greatest value of the table's first key column, an
+	// integer. They are empty if the table is.
+	Span(ctx context.Context, table *Table) (least, greatest string, err error)
+	// Step returns the value of that column which lies the given number of rows above after. It is
+	// empty if there are not so many.
+	Step(ctx context.Context, table *Table, after string, rows int64) (string, error)
+}
+
+// Audit selects the rows of a table that meet every condition that is set.
+type Audit struct {
+	// Table is one of the plan's tables. It may name fewer columns than are stored.
+	Table *Table
+	// Where is a condition that the user wrote, as in a Selection.
+	Where string
+	// Above and UpTo are integers that bound the first key column. Empty is an open end.
+	Above, UpTo string
+	// Keys each hold a value for every key column. The server may match more rows, by collation.
+	// A value that the column cannot hold matches none.
+	Keys []Row
+	// Share, if above zero, is the chance with which each row is chosen. The same Seed chooses the
+	// same rows of an unchanged table.
+	Share float64
+	Seed  int32
 }
