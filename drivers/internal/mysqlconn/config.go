@@ -1,0 +1,159 @@
+// Package mysqlconn connects to servers that speak MySQL's protocol: addresses, TLS, identity,
+// quoting and errors. It decodes no value, so the verifier may share it with the copy.
+package mysqlconn
+
+import (
+	"cmp"
+	"crypto/tls"
+	"net"
+	"net/url"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+const defaultTimeout = 10 * time.Second
+
+// Config says how to reach one database. It holds a password: never print it.
+type Config struct {
+	// Net is tcp or unix.
+	Net, Addr                string
+	User, Password, Database string
+	// TLS is nil for a plain connection. With TLSOptional, a server without TLS is accepted too.
+	TLS         *tls.Config
+	TLSOptional bool
+	// Cleartext allows the authentication plugin that sends the password as it is.
+	Cleartext bool
+	// Timeout bounds the making of a connection.
+	Timeout time.Duration
+	// Variables are the session variables that the address sets, as SQL values.
+	Variables map[string]string
+	// GRPC is the address of a vtgate's gRPC port, if the address names one.
+	GRPC string
+}
+
+var scheme = regexp.MustCompile(`^(?i)(mysql|mariadb|vitess)://`)
+
+// Parse reads a URL or a Go DSN. With no password in it, MYSQL_PWD gives one.
+func Parse(address string) (*Config, error) {
+	parse := parseDSN
+	if scheme.MatchString(address) {
+		parse = parseURL
+	}
+	config, options, err := parse(address)
+	if err != nil {
+		return nil, err
+	}
+	if err := config.apply(options); err != nil {
+		return nil, err
+	}
+	if config.Database == "" {
+		return nil, badAddress("names no database")
+	}
+	config.User = cmp.Or(config.User, os.Getenv("USER"), "root")
+	config.Password = cmp.Or(config.Password, os.Getenv("MYSQL_PWD"))
+	return config, nil
+}
+
+// The parsers' own messages quote the address, password and all, so they are dropped.
+func badAddress(cause string) error {
+	return &drivers.Refusal{
+		Cause:  "The MySQL address " + cause + ".",
+		Remedy: "Write it as mysql://user:password@host:3306/database, with special characters percent-encoded, or as user:password@tcp(host:3306)/database",
+	}
+}
+
+func parseURL(address string) (*Config, url.Values, error) {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Fragment != "" || strings.Contains(parsed.EscapedPath(), "@") && parsed.User == nil {
+		return nil, nil, badAddress("is not a valid URL")
+	}
+	options, err := url.ParseQuery(parsed.RawQuery)
+	if err != nil {
+		return nil, nil, badAddress("has options that cannot be read")
+	}
+	password, _ := parsed.User.Password()
+	return &Config{
+		Net:      "tcp",
+		Addr:     net.JoinHostPort(cmp.Or(parsed.Hostname(), "localhost"), cmp.Or(parsed.Port(), "3306")),
+		User:     parsed.User.Username(),
+		Password: password,
+		Database: strings.TrimPrefix(parsed.Path, "/"),
+	}, options, nil
+}
+
+func parseDSN(address string) (*Config, url.Values, error) {
+	slash := strings.LastIndexByte(address, '/')
+	if end := strings.LastIndex(address, ")/"); end >= 0 {
+		slash = end + 1
+	}
+	database, query, _ := strings.Cut(address[slash+1:], "?")
+	parsed, err := mysql.ParseDSN(address[:slash+1] + database)
+	if err != nil || parsed.Net != "unix" && !strings.HasPrefix(parsed.Net, "tcp") {
+		return nil, nil, badAddress("is neither a URL nor a DSN")
+	}
+	options, err := url.ParseQuery(query)
+	if err != nil {
+		return nil, nil, badAddress("has options that cannot be read")
+	}
+	return &Config{Net: parsed.Net, Addr: parsed.Addr, User: parsed.User, Password: parsed.Passwd, Database: parsed.DBName}, options, nil
+}
+
+var (
+	variableName  = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+	variableValue = regexp.MustCompile(`^([\w.]+|'[^'\\]*'|"[^"\\]*")$`)
+)
+
+func (c *Config) apply(options url.Values) error {
+	var secure tlsOptions
+	c.Timeout, c.Variables = defaultTimeout, map[string]string{}
+	for name := range options {
+		value := options.Get(name)
+		switch strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(name)) {
+		case "sslmode", "tls", "ssl", "usessl":
+			secure.mode = value
+		case "sslca":
+			secure.ca = value
+		case "sslcert":
+			secure.cert = value
+		case "sslkey":
+			secure.key = value
+		case "socket", "unixsocket":
+			c.Net, c.Addr = "unix", value
+		case "grpc":
+			c.GRPC = value
+		case "allowcleartextpasswords", "enablecleartextplugin":
+			c.Cleartext, _ = strconv.ParseBool(value)
+		case "timeout", "connecttimeout":
+			if _, err := strconv.Atoi(value); err == nil {
+				value += "s"
+			}
+			timeout, err := time.ParseDuration(value)
+			if err != nil || timeout <= 0 {
+				return badAddress("has a timeout that is not a duration such as 5s")
+			}
+			c.Timeout = timeout
+		case "charset", "collation", "loc", "parsetime", "timetruncate", "interpolateparams", "multistatements",
+			"allowallfiles", "allownativepasswords", "allowpublickeyretrieval", "clientfoundrows", "columnswithalias",
+			"checkconnliveness", "maxallowedpacket", "readtimeout", "writetimeout", "rejectreadonly", "compress",
+			"connectionattributes", "servertimezone":
+			// An application's DSN works as it is, but does not decide how values are read.
+		default:
+			if !variableName.MatchString(name) || !variableValue.MatchString(value) {
+				return &drivers.Refusal{
+					Cause:  "The MySQL address has an option that is neither known nor a session variable.",
+					Remedy: "The options are ssl-mode, ssl-ca, ssl-cert, ssl-key, tls, socket, timeout, allowCleartextPasswords and grpc.",
+					Detail: name,
+				}
+			}
+			c.Variables[name] = value
+		}
+	}
+	return c.secure(secure)
+}

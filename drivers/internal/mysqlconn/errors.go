@@ -1,0 +1,117 @@
+package mysqlconn
+
+import (
+	"context"
+	"crypto/tls"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+
+	wire "github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// codedError keeps a server's error code, but not its message, in a classified error.
+type codedError struct {
+	error
+	code uint16
+}
+
+func (e *codedError) Unwrap() error { return e.error }
+
+// Code returns the server's error number from a raw or a classified error, or 0.
+func Code(err error) uint16 {
+	if coded, ok := errors.AsType[*codedError](err); ok {
+		return coded.code
+	}
+	code, _ := serverError(err)
+	return code
+}
+
+func serverError(err error) (code uint16, message string) {
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return e.Number, e.Message
+	}
+	if e, ok := errors.AsType[*wire.MyError](err); ok {
+		return e.Code, e.Message
+	}
+	return 0, ""
+}
+
+// Classify turns an error of either client library into a transient one or a Refusal. The server's
+// message, which may quote a value, goes only into Detail. Other errors, and nil, pass as they are.
+func Classify(err error) error {
+	if err == nil || drivers.AsRefusal(err) != nil || drivers.IsTransient(err) ||
+		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	if code, message := serverError(err); code != 0 {
+		return FromCode(code, message)
+	}
+	if lost(err) {
+		return drivers.Transient(fmt.Errorf("the connection to MySQL was lost: %w", err))
+	}
+	return err
+}
+
+// ClassifyFor is Classify for work on one table, which a refusal then names.
+func ClassifyFor(table string, err error) error {
+	err = Classify(err)
+	if refusal := drivers.AsRefusal(err); refusal != nil && refusal.Table == "" && !drivers.IsTransient(err) {
+		refusal.Table, refusal.Cause = table, "met an error. "+refusal.Cause
+	}
+	return err
+}
+
+func lost(err error) bool {
+	for _, cause := range []error{driver.ErrBadConn, sql.ErrConnDone, mysql.ErrInvalidConn, wire.ErrBadConn, io.EOF, io.ErrUnexpectedEOF} {
+		if errors.Is(err, cause) {
+			return true
+		}
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network
+}
+
+// Explain classifies a failure to connect. An unreachable server is a Refusal that is also
+// transient: bad input at the start of a migration, and worth a retry in its middle.
+func (c Config) Explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if drivers.AsRefusal(err) != nil {
+		return err
+	}
+	code, message := serverError(err)
+	refuse := func(cause, remedy string) error {
+		return &codedError{&drivers.Refusal{Cause: cause, Remedy: remedy, Detail: message}, code}
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case code == 1045 || code == 1698:
+		return refuse(fmt.Sprintf("Access denied: the server at %s does not accept user %s with this password.", c.Addr, c.User),
+			"Correct the user or the password, in the address or in MYSQL_PWD. The account may also require TLS or a client certificate.")
+	case code == 1049:
+		return refuse(fmt.Sprintf("The database %s does not exist on the server at %s.", c.Database, c.Addr),
+			"Correct its name, or run: CREATE DATABASE "+Quote(c.Database))
+	case code == 1044:
+		return refuse(fmt.Sprintf("User %s has no access to a database %s on the server at %s.", c.User, c.Database, c.Addr),
+			"Correct its name, or GRANT the user privileges ON "+Quote(c.Database)+".*")
+	case code != 0:
+		return FromCode(code, message)
+	case errors.Is(err, mysql.ErrNoTLS):
+		return refuse("The server at "+c.Addr+" offers no TLS.", "Turn TLS on there, or add ssl-mode=DISABLED to the address.")
+	case errors.Is(err, mysql.ErrCleartextPassword):
+		return refuse("The server at "+c.Addr+" asks for the password in clear text.", "Add allowCleartextPasswords=true to the address, with TLS.")
+	case untrusted:
+		return refuse(fmt.Sprintf("The certificate of the server at %s is not trusted: %v.", c.Addr, err),
+			"Name its authority with ssl-ca=FILE, and connect by a name that the certificate holds.")
+	}
+	return drivers.Transient(refuse(fmt.Sprintf("Cannot reach a MySQL server at %s: %v.", c.Addr, err),
+		"Check the host and the port, and that the server is running."))
+}

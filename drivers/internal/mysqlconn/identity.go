@@ -1,0 +1,88 @@
+package mysqlconn
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// MariaDB reports whether the server is one.
+func (db *DB) MariaDB() bool { return db.Server.Dialect == drivers.MariaDB }
+
+// identityQuery returns one text value. MariaDB has no UUID of its own, and a vtgate stands for
+// servers that come and go.
+func (db *DB) identityQuery() string {
+	switch {
+	case db.Vitess:
+		return "SELECT CONCAT('vitess:', " + String(db.Config.Addr) + ", '/', DATABASE())"
+	case db.MariaDB():
+		return "SELECT CONCAT('mariadb:', MD5(CONCAT_WS(' ', @@hostname, @@datadir, @@global.server_id)), '/', DATABASE())"
+	}
+	return "SELECT CONCAT('mysql:', @@server_uuid, '/', DATABASE())"
+}
+
+// Prepare gives a new connection of any client library the settings of the pool's own, and refuses
+// it if it reached another server. ask runs a statement and returns its first value, if it has one.
+func (db *DB) Prepare(ask func(query string) (string, error)) error {
+	if _, err := ask(db.Setup()); err != nil {
+		return err
+	}
+	identity, err := ask(db.identityQuery())
+	if err != nil {
+		return err
+	}
+	if identity != db.Server.Identity {
+		return &drivers.Refusal{
+			Cause:  "Another server now answers at " + db.Config.Addr + ".",
+			Remedy: "Point the address at the original server, or start a new migration.",
+		}
+	}
+	return nil
+}
+
+func (db *DB) identify(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, db.Config.Timeout)
+	defer cancel()
+	conn, err := db.Config.dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	version, err := queryText(ctx, conn, "SELECT @@version")
+	if err != nil {
+		return err
+	}
+	db.Server = drivers.Server{Driver: "mysql", Dialect: drivers.MySQL, Version: version, Database: db.Config.Database}
+	if strings.Contains(version, "MariaDB") {
+		db.Server.Dialect = drivers.MariaDB
+	}
+	if db.Vitess = strings.Contains(version, "Vitess"); db.Vitess {
+		db.Server.Driver = "vitess"
+	}
+	if _, err := queryText(ctx, conn, db.Setup()); err != nil {
+		return err
+	}
+	db.Server.Identity, err = queryText(ctx, conn, db.identityQuery())
+	return err
+}
+
+func queryText(ctx context.Context, conn driver.Conn, query string) (string, error) {
+	rows, err := conn.(driver.QueryerContext).QueryContext(ctx, query, nil)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = rows.Close() }()
+	values := make([]driver.Value, len(rows.Columns()))
+	if len(values) == 0 {
+		return "", nil
+	}
+	if err := rows.Next(values); err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	text, _ := values[0].([]byte)
+	return string(text), nil
+}

@@ -1,0 +1,66 @@
+package mysqlconn
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// These act, or read the server's files, even in a read-only transaction.
+var actingFunctions = []string{
+	"sleep", "benchmark", "get_lock", "release_lock", "release_all_locks", "load_file",
+	"nextval", "setval", "master_pos_wait", "source_pos_wait", "master_gtid_wait", "wait_for_executed_gtid_set",
+}
+
+// Condition returns the user's condition on a table in parentheses, or TRUE if it is empty. It refuses
+// text that is more than one condition that only reads. Run the query in a read-only transaction,
+// which stops a stored function from writing, and without arguments.
+func Condition(table, where string) (string, error) {
+	if strings.TrimSpace(where) == "" {
+		return "TRUE", nil
+	}
+	if fault := conditionFault(Tokens(where)); fault != "" {
+		return "", &drivers.Refusal{
+			Table:  table,
+			Cause:  "has a --where condition with " + fault + ".",
+			Remedy: "Give one condition that only reads, as it would stand after WHERE.",
+		}
+	}
+	return "(" + where + ")", nil
+}
+
+func conditionFault(tokens []Token) string {
+	depth := 0
+	for i, token := range tokens {
+		var next Token
+		if i+1 < len(tokens) {
+			next = tokens[i+1]
+		}
+		switch {
+		case token.Kind == Torn:
+			return "a quote or a comment that does not end"
+		case token.Kind == Comment:
+			return "a comment"
+		case token.Is(";"):
+			return "a second statement"
+		case token.Is("INTO"), token.Is("OUTFILE"), token.Is("DUMPFILE"), token.Is(":") && next.Is("="):
+			return "INTO or an assignment"
+		case token.Is("FOR") && (next.Is("UPDATE") || next.Is("SHARE")), token.Is("LOCK") && next.Is("IN"):
+			return "a locking clause"
+		case next.Is("(") && slices.Contains(actingFunctions, strings.ToLower(token.Value())):
+			return "a call of " + token.Value()
+		case token.Is("("):
+			depth++
+		case token.Is(")"):
+			depth--
+		}
+		if depth < 0 {
+			break
+		}
+	}
+	if depth != 0 {
+		return "unbalanced parentheses"
+	}
+	return ""
+}
