@@ -1,0 +1,98 @@
+package postgresconn
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// The callers bound how many connections they use; the pool never makes one of them wait.
+const mostConnections = 1024
+
+// Pool holds connections to one database, and refuses any other that later answers at its address.
+// It is safe for concurrent use.
+type Pool struct {
+	pool   *pgxpool.Pool
+	config *pgx.ConnConfig
+
+	mutex  sync.Mutex
+	server drivers.Server
+}
+
+// Open connects once, so that a bad address fails now. Each new connection runs the setup statements.
+func Open(ctx context.Context, address string, setup ...string) (*Pool, error) {
+	config, err := Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	options, err := pgxpool.ParseConfig("")
+	if err != nil {
+		return nil, err
+	}
+	p := &Pool{config: config}
+	options.ConnConfig = config
+	options.MaxConns = mostConnections
+	options.MaxConnIdleTime = time.Minute
+	options.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		for _, statement := range setup {
+			if _, err := conn.Exec(ctx, statement); err != nil {
+				return err
+			}
+		}
+		return p.recognize(ctx, conn)
+	}
+	if p.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), options); err != nil {
+		return nil, err
+	}
+	conn, err := p.Acquire(ctx)
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	conn.Release()
+	return p, nil
+}
+
+func (p *Pool) recognize(ctx context.Context, conn *pgx.Conn) error {
+	if known := p.Server(); known.Identity != "" {
+		return Confirm(ctx, conn.PgConn(), known)
+	}
+	server, err := Identify(ctx, conn.PgConn())
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.server = server
+	return err
+}
+
+// Server describes the database.
+func (p *Pool) Server() drivers.Server {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.server
+}
+
+// Config returns a copy of the configuration, for a connection outside the pool. Confirm that connection.
+func (p *Pool) Config() *pgx.ConnConfig { return p.config.Copy() }
+
+// Acquire takes a connection; its error is classified. Releasing one that is busy or in a transaction closes it.
+func (p *Pool) Acquire(ctx context.Context) (*pgxpool.Conn, error) {
+	conn, err := p.pool.Acquire(ctx)
+	return conn, Classify(err)
+}
+
+// Connect makes a connection outside the pool, for work that changes a session's state. The caller closes it.
+func (p *Pool) Connect(ctx context.Context) (*pgx.Conn, error) {
+	conn, err := p.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return conn.Hijack(), nil
+}
+
+// Close waits until the acquired connections are released, and closes them all.
+func (p *Pool) Close() { p.pool.Close() }
