@@ -1,0 +1,49 @@
+# docs/testing.md describes each target.
+export CGO_ENABLED = 0
+
+LDFLAGS := -s -w
+PACKAGES ?= ./...
+WITH_SERVERS := bin/withservers
+
+.PHONY: build test soak fuzz lint servers demo bench clean bin/penstock bin/penstock-faults bin/withservers
+
+build: bin/penstock
+
+bin/penstock:
+	go build -ldflags '$(LDFLAGS)' -o $@ .
+
+# The same program, with the points at which tests force an order of events.
+bin/penstock-faults:
+	go build -ldflags '$(LDFLAGS)' -tags faults -o $@ .
+
+bin/withservers:
+	go build -o $@ ./tests/cmd/withservers
+
+# Tests mostly wait for servers, so more of them run at once than there are cores.
+GO_TEST = PENSTOCK=$(CURDIR)/bin/penstock-faults $(WITH_SERVERS) go test -count=1 -vet=off -ldflags '$(LDFLAGS)' -parallel 4
+
+test: bin/penstock-faults $(WITH_SERVERS)
+	$(GO_TEST) -tags faults -timeout 35m $(PACKAGES) $(ARGS)
+
+soak: bin/penstock-faults $(WITH_SERVERS)
+	$(GO_TEST) -tags faults,soak -timeout 12h $(PACKAGES) $(ARGS)
+
+fuzz: bin/penstock-faults $(WITH_SERVERS)
+	$(GO_TEST) -tags faults,soak -timeout 12h -v -run NewSeeds ./tests/... $(ARGS)
+
+lint:
+	golangci-lint run $(PACKAGES)
+	go vet -tags faults,soak $(PACKAGES)
+	workflowcheck -test=false ./workflows/...
+
+servers: $(WITH_SERVERS)
+	@$(WITH_SERVERS)
+
+demo: bin/penstock $(WITH_SERVERS)
+	@PENSTOCK=$(CURDIR)/bin/penstock $(WITH_SERVERS) -engines mysql,postgres go run ./tests/cmd/demo
+
+bench: bin/penstock
+	PENSTOCK=$(CURDIR)/bin/penstock go run ./tests/bench $(ARGS)
+
+clean:
+	rm -rf bin
