@@ -5,6 +5,9 @@ package expr
 
 import (
 	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/penstock-db/penstock/drivers"
 )
@@ -40,15 +43,106 @@ func Translate(text string, from, to drivers.Dialect, scope Scope) (string, erro
 	if from == to {
 		return text, nil
 	}
-	return "", cannot("it has no translation to %s", to)
+	tree, err := parse(text, from)
+	if err != nil {
+		return "", err
+	}
+	t := &translator{Scope: scope, from: from, to: to, result: -1}
+	if scope.Column != "" {
+		if t.result = scope.From.Column(scope.Column); t.result < 0 {
+			return "", cannot("the table has no column %s", scope.Column)
+		}
+	}
+	switch {
+	case scope.Default:
+		return t.defaultValue(tree)
+	case t.sibling():
+		return t.siblingRoot(tree)
+	}
+	value, err := t.term(tree)
+	switch {
+	case err != nil:
+		return "", err
+	case scope.Column != "":
+		return t.assign(value)
+	case scope.Value:
+		return t.indexed(value)
+	}
+	return t.condition(value)
 }
 
 // Columns returns the positions of the table's columns that an expression may use, in order.
 // It errs toward "may", and works on expressions that Translate refuses.
 func Columns(text string, dialect drivers.Dialect, table *drivers.Table) []int {
-	all := make([]int, len(table.Columns))
-	for i := range all {
-		all[i] = i
+	tokens, err := lex(text, dialect)
+	var used []int
+	for at, column := range table.Columns {
+		named := slices.ContainsFunc(tokens, func(t token) bool {
+			return (t.kind == wordToken || t.kind == nameToken) && strings.EqualFold(t.text, column.Name)
+		})
+		if named || err != nil {
+			used = append(used, at)
+		}
 	}
-	return all
+	return used
+}
+
+// translator holds what one translation needs.
+type translator struct {
+	Scope
+	from, to drivers.Dialect
+	// result is the position of Column, or -1.
+	result int
+}
+
+// sibling reports whether both dialects are of the MySQL family.
+func (t *translator) sibling() bool { return t.from != drivers.Postgres && t.to != drivers.Postgres }
+
+func (t *translator) toPostgres() bool { return t.to == drivers.Postgres }
+
+// pick returns the spelling for the target.
+func (t *translator) pick(postgres, mysql string) string {
+	if t.toPostgres() {
+		return postgres
+	}
+	return mysql
+}
+
+// position finds a column. The MySQL family ignores case in their names.
+func (t *translator) position(name string) (int, error) {
+	at := t.From.Column(name)
+	if at < 0 && t.from != drivers.Postgres {
+		at = slices.IndexFunc(t.From.Columns, func(c drivers.Column) bool { return strings.EqualFold(c.Name, name) })
+	}
+	switch {
+	case at < 0:
+		return 0, cannot("it uses %s, which is not a column", name)
+	case t.Default && t.toPostgres():
+		return 0, cannot("it uses the column %s, and a PostgreSQL default can use none", name)
+	case t.result >= 0 && t.toPostgres() && t.From.Columns[at].Generated != "":
+		return 0, cannot("it uses the generated column %s, which PostgreSQL does not allow", name)
+	case !t.toPostgres() && t.To.Columns[at].Counter:
+		return 0, cannot("it uses the AUTO_INCREMENT column %s, which the target does not allow", name)
+	}
+	return at, nil
+}
+
+func (t *translator) quoteName(name string) string {
+	quote := t.pick(`"`, "`")
+	return quote + strings.ReplaceAll(name, quote, quote+quote) + quote
+}
+
+var mysqlEscapes = strings.NewReplacer(`\`, `\\`, `'`, `''`, "\x00", `\0`)
+
+// quote writes a string. Toward MySQL it needs a session without NO_BACKSLASH_ESCAPES.
+func (t *translator) quote(text string) (string, error) {
+	switch {
+	case !utf8.ValidString(text):
+		return "", cannot("it has text that is not UTF-8")
+	case t.toPostgres() && strings.Contains(text, "\x00"):
+		return "", cannot("it has a NUL character, which PostgreSQL cannot store")
+	case t.toPostgres() && strings.Contains(text, `\`):
+		return "E'" + mysqlEscapes.Replace(text) + "'", nil
+	}
+	return "'" + mysqlEscapes.Replace(text) + "'", nil
 }
