@@ -86,6 +86,9 @@ type Step struct {
 	// Done is a query that returns a row once the step is made. If it is empty, SQL is safe to run twice.
 	Done string   `json:"done,omitempty"`
 	SQL  []string `json:"sql"`
+	// Undo removes, if it is there, what the step made and Drop would leave: a type, a view, a routine.
+	// It runs, after the tables that changed are dropped, when the step has changed or is gone.
+	Undo []string `json:"undo,omitempty"`
 	// Violation is a query that returns a row if the data breaks the rule that SQL adds, for a
 	// target that would not check, or not say which row.
 	Violation string `json:"violation,omitempty"`
