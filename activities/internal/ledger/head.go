@@ -1,0 +1,166 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/penstock-db/penstock/activities/internal/plan"
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Head is the record that every write checks before it commits. It stays small while the migration runs.
+type Head struct {
+	Format int `json:"format"`
+	// Source is the source's identity.
+	Source  string     `json:"source"`
+	Started time.Time  `json:"started"`
+	Phase   spec.Phase `json:"phase"`
+	// Epoch rises whenever the right to write passes on. A writer that holds an earlier one cannot commit.
+	Epoch  int64 `json:"epoch"`
+	Paused bool  `json:"paused,omitempty"`
+	// Blocked says why the migration waits. It may hold keys and values.
+	Blocked       string `json:"blocked,omitempty"`
+	Unverified    bool   `json:"unverified,omitempty"`
+	RowsPerSecond int64  `json:"rows_per_second,omitempty"`
+
+	// Digest is the plan's. Secret stands for the redaction key, if the plan uses one.
+	Digest string `json:"digest,omitempty"`
+	Secret string `json:"secret,omitempty"`
+	// Serial is the last number given to a table or a generation, and Chunks the last given to a chunk.
+	Serial int `json:"serial,omitempty"`
+	Chunks int `json:"chunks,omitempty"`
+	// Built says that all but the last steps of the schema are made. Dirty says that a table must be loaded again.
+	Built bool `json:"built,omitempty"`
+	Dirty bool `json:"dirty,omitempty"`
+
+	// Owner names what the migration keeps on the source, from before it is made until it is removed.
+	Owner     string `json:"owner,omitempty"`
+	Whole     bool   `json:"whole,omitempty"`
+	Unordered bool   `json:"unordered,omitempty"`
+
+	Attempt Attempt `json:"attempt,omitzero"`
+	// Sealed says that no row will be written again. It is never unset.
+	Sealed bool `json:"sealed,omitempty"`
+
+	// Outcome and Ours are set when the working records are removed.
+	Outcome *spec.Status `json:"outcome,omitempty"`
+	Ours    []plan.Owned `json:"ours,omitempty"`
+}
+
+// Attempt is the latest cutover.
+type Attempt struct {
+	Number int `json:"number"`
+	// Open says that it may still set the fence and the seal. Fenced says that its fence may be set.
+	Open     bool      `json:"open,omitempty"`
+	Fenced   bool      `json:"fenced,omitempty"`
+	FencedAt time.Time `json:"fenced_at,omitzero"`
+	// Drained is Progress.Applied when the source was drained.
+	Drained int64         `json:"drained,omitempty"`
+	Pause   time.Duration `json:"pause,omitempty"`
+	Undone  string        `json:"undone,omitempty"`
+}
+
+const (
+	heads Kind[Head] = "head"
+	only             = "-"
+)
+
+// ErrSuperseded is what a writer gets once the migration has moved on without it.
+var ErrSuperseded = errors.New("the migration has moved on, and this step may no longer write")
+
+// Head returns the head, and whether the migration has one.
+func (l *Ledger) Head(ctx context.Context) (head Head, found bool, err error) {
+	if exists, err := l.Exists(ctx); err != nil || !exists {
+		return head, false, err
+	}
+	err = l.Do(ctx, func(tx Tx) (err error) {
+		head, found, err = heads.Get(ctx, tx, only, drivers.Unlocked)
+		return err
+	})
+	if err == nil && head.Format > Format {
+		err = &drivers.Refusal{
+			Cause:  fmt.Sprintf("The ledger of %s has format %d, and this penstock reads up to %d.", l.id, head.Format, Format),
+			Remedy: "Use the penstock that started this migration, or a later one.",
+		}
+	}
+	return head, found, err
+}
+
+// Start writes the first head, unless there is one.
+func (l *Ledger) Start(ctx context.Context, source string) error {
+	if err := l.Create(ctx); err != nil {
+		return err
+	}
+	return l.Do(ctx, func(tx Tx) error {
+		claimed, err := tx.Claim(ctx, drivers.Record{Migration: l.id, Kind: string(heads), Key: only, Value: []byte("{}")})
+		if err != nil || !claimed {
+			return err
+		}
+		return tx.PutHead(ctx, Head{Format: Format, Source: source, Started: time.Now().UTC(), Phase: spec.PhasePlanning})
+	})
+}
+
+// Head returns the head, which must exist.
+func (tx Tx) Head(ctx context.Context, lock drivers.Lock) (Head, error) {
+	head, found, err := heads.Get(ctx, tx, only, lock)
+	if err == nil && !found {
+		err = ErrSuperseded
+	}
+	return head, err
+}
+
+// PutHead replaces the head, which the transaction has locked.
+func (tx Tx) PutHead(ctx context.Context, head Head) error { return heads.Put(ctx, tx, only, head) }
+
+// Change locks the head, lets change alter it, and saves it.
+func (tx Tx) Change(ctx context.Context, change func(*Head) error) error {
+	head, err := tx.Head(ctx, drivers.Exclusive)
+	if err != nil {
+		return err
+	}
+	if err := change(&head); err != nil {
+		return err
+	}
+	return tx.PutHead(ctx, head)
+}
+
+// Change is Tx.Change in a transaction of its own.
+func (l *Ledger) Change(ctx context.Context, change func(Tx, *Head) error) error {
+	return l.Do(ctx, func(tx Tx) error {
+		return tx.Change(ctx, func(head *Head) error { return change(tx, head) })
+	})
+}
+
+// Enter moves on to a phase, unless the migration has been stopped.
+func (l *Ledger) Enter(ctx context.Context, phase spec.Phase) error {
+	return l.Change(ctx, func(_ Tx, head *Head) error {
+		if head.Stopped() {
+			return ErrSuperseded
+		}
+		head.Phase = phase
+		return nil
+	})
+}
+
+// Stopped reports whether no row may be written.
+func (h Head) Stopped() bool { return h.Paused || h.Sealed || h.Phase.Ended() }
+
+// cutovers is shared by all the migrations into one target.
+const cutovers Kind[string] = "cutover"
+
+// RecordCutover notes, for any later migration or repair, that the application may own the target.
+func (tx Tx) RecordCutover(ctx context.Context) error {
+	return cutovers.Put(ctx, Tx{Tx: tx.Tx}, plan.Hash(tx.id), tx.id)
+}
+
+// CutOver returns the IDs of the migrations that have cut over to the target.
+func CutOver(ctx context.Context, target drivers.Target) ([]string, error) {
+	shared := New(target, "")
+	if exists, err := shared.Exists(ctx); err != nil || !exists {
+		return nil, err
+	}
+	return Read(ctx, shared, func(tx Tx, ctx context.Context) ([]string, error) { return cutovers.List(ctx, tx, "", 0) })
+}

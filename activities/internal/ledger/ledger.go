@@ -1,0 +1,181 @@
+// Package ledger keeps a migration's plan and progress in its target. Temporal decides what runs
+// next; the ledger makes running it twice harmless, because rows and progress commit together.
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Format is the version of the records. A ledger of a later one is refused.
+const Format = 1
+
+// Ledger is one migration's records. It is safe for concurrent use.
+type Ledger struct {
+	target drivers.Target
+	id     string
+	exists atomic.Bool
+}
+
+// New returns the ledger of the migration, which need not exist yet.
+func New(target drivers.Target, id string) *Ledger { return &Ledger{target: target, id: id} }
+
+// Exists reports whether the target has storage for ledgers.
+func (l *Ledger) Exists(ctx context.Context) (bool, error) { return l.open(ctx, false) }
+
+// Create makes the storage, if it is missing.
+func (l *Ledger) Create(ctx context.Context) error {
+	_, err := l.open(ctx, true)
+	return err
+}
+
+func (l *Ledger) open(ctx context.Context, create bool) (bool, error) {
+	if l.exists.Load() {
+		return true, nil
+	}
+	session, err := l.target.Connect(ctx)
+	if err != nil {
+		return false, err
+	}
+	exists, err := session.OpenLedger(ctx, create)
+	l.exists.Store(exists && err == nil)
+	return exists, errors.Join(err, session.Close())
+}
+
+// Tx is a target transaction, with the migration's records at hand.
+type Tx struct {
+	drivers.Tx
+	id string
+}
+
+// Do runs work in a transaction of its own, and commits if it succeeds.
+func (l *Ledger) Do(ctx context.Context, work func(Tx) error) error {
+	session, err := l.target.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = session.Close() }() // the commit has decided the outcome
+	return l.on(ctx, session, work)
+}
+
+func (l *Ledger) on(ctx context.Context, session drivers.Session, work func(Tx) error) error {
+	begun, err := session.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	if err := work(Tx{Tx: begun, id: l.id}); err != nil {
+		_ = begun.Rollback(ctx) // a connection that cannot roll back is closed, which does
+		return err
+	}
+	return begun.Commit(ctx)
+}
+
+// Read returns what read finds, in a transaction of its own.
+func Read[T any](ctx context.Context, l *Ledger, read func(Tx, context.Context) (T, error)) (T, error) {
+	var value T
+	err := l.Do(ctx, func(tx Tx) (err error) {
+		value, err = read(tx, ctx)
+		return err
+	})
+	return value, err
+}
+
+// Kind is a kind of record, whose values are the JSON of a T.
+type Kind[T any] string
+
+// Get returns the record, and whether it exists.
+func (k Kind[T]) Get(ctx context.Context, tx Tx, key string, lock drivers.Lock) (T, bool, error) {
+	var value T
+	encoded, err := tx.Get(ctx, tx.id, string(k), key, lock)
+	if err != nil || encoded == nil {
+		return value, false, err
+	}
+	err = k.decode(encoded, &value)
+	return value, true, err
+}
+
+// List returns the records with keys above after, in key order; all of them if limit is zero.
+func (k Kind[T]) List(ctx context.Context, tx Tx, after string, limit int) ([]T, error) {
+	records, err := tx.List(ctx, tx.id, string(k), after, limit)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]T, len(records))
+	for i, record := range records {
+		if err := k.decode(record.Value, &values[i]); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// Put inserts or replaces a record.
+func (k Kind[T]) Put(ctx context.Context, tx Tx, key string, value T) error {
+	return k.PutAll(ctx, tx, []T{value}, func(T) string { return key })
+}
+
+// PutAll inserts or replaces a record for each value.
+func (k Kind[T]) PutAll(ctx context.Context, tx Tx, values []T, key func(T) string) error {
+	if len(values) == 0 {
+		return nil
+	}
+	records := make([]drivers.Record, len(values))
+	for i, value := range values {
+		encoded, err := json.Marshal(value)
+		if err != nil {
+			return err
+		}
+		records[i] = drivers.Record{Migration: tx.id, Kind: string(k), Key: key(value), Value: encoded}
+	}
+	return tx.Put(ctx, records...)
+}
+
+// Remove deletes the records with these keys.
+func (k Kind[T]) Remove(ctx context.Context, tx Tx, keys ...string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	return tx.Remove(ctx, tx.id, string(k), keys)
+}
+
+// Clear deletes all records of the kind.
+func (k Kind[T]) Clear(ctx context.Context, tx Tx) error {
+	return tx.Remove(ctx, tx.id, string(k), nil)
+}
+
+func (k Kind[T]) decode(encoded []byte, value *T) error {
+	if json.Unmarshal(encoded, value) != nil {
+		return &drivers.Refusal{
+			Cause:  fmt.Sprintf("A %q record of the ledger cannot be read.", string(k)),
+			Remedy: "Use the penstock that started this migration, or a later one.",
+		}
+	}
+	return nil
+}
+
+// Number is the key of a numbered record. Keys sort as their numbers do.
+func Number(n int) string { return fmt.Sprintf("%010d", n) }
+
+// working lists the kinds that Reduce removes.
+var working []string
+
+// Working declares a kind of record that is of no use once the migration has ended.
+func Working[T any](kind string) Kind[T] {
+	working = append(working, kind)
+	return Kind[T](kind)
+}
+
+// Reduce removes every record but the head.
+func (tx Tx) Reduce(ctx context.Context) error {
+	for _, kind := range working {
+		if err := tx.Remove(ctx, tx.id, kind, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}

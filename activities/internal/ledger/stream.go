@@ -1,0 +1,84 @@
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Progress is how far the applier has come. It commits with the changes that it counts.
+type Progress struct {
+	Position drivers.Position `json:"position"`
+	// AsOf is when the source had nothing later than Position, and Saved when this was written.
+	AsOf  time.Time `json:"as_of"`
+	Saved time.Time `json:"saved,omitzero"`
+	// Applied counts changes.
+	Applied int64 `json:"applied,omitempty"`
+	// Horizon lies after the read of every chunk; it is empty until the load has ended.
+	// Refreshed lies after every read of single rows.
+	Horizon   drivers.Position `json:"horizon,omitempty"`
+	Refreshed drivers.Position `json:"refreshed,omitempty"`
+	// Attempt is the cutover that the applier has noticed, and hurries for.
+	Attempt int `json:"attempt,omitempty"`
+}
+
+var progress = Working[Progress]("progress")
+
+// Progress returns it. Its Position is empty if the migration follows no source.
+func (tx Tx) Progress(ctx context.Context) (Progress, error) {
+	value, _, err := progress.Get(ctx, tx, only, drivers.Unlocked)
+	return value, err
+}
+
+// PutProgress saves it.
+func (tx Tx) PutProgress(ctx context.Context, value Progress) error {
+	return progress.Put(ctx, tx, only, value)
+}
+
+// Keys is some keys of one generation of a table.
+type Keys struct {
+	ID         string   `json:"id"`
+	Table      int      `json:"table"`
+	Generation int      `json:"generation"`
+	Packed     [][]byte `json:"keys"`
+}
+
+// Unchecked queues, oldest first, the keys that must be compared again: those that changed, and
+// those that looked different while the source was moving. Differing holds those that stayed different.
+var (
+	Unchecked = Working[Keys]("unchecked")
+	Differing = Working[Keys]("differing")
+)
+
+const keysInRecord = 5000
+
+// Keys unpacks the keys.
+func (k Keys) Keys() []drivers.Key {
+	keys := make([]drivers.Key, len(k.Packed))
+	for i, key := range k.Packed {
+		keys[i] = drivers.Key(key)
+	}
+	return keys
+}
+
+// Suspect queues keys for the applier to compare again.
+func (tx Tx) Suspect(ctx context.Context, table State, keys []drivers.Key) error {
+	return tx.Queue(ctx, Unchecked, table, keys)
+}
+
+// Queue adds keys to Unchecked or to Differing.
+func (tx Tx) Queue(ctx context.Context, queue Kind[Keys], table State, keys []drivers.Key) error {
+	var records []Keys
+	for part := range slices.Chunk(keys, keysInRecord) {
+		record := Keys{ID: fmt.Sprintf("%020d-%s", time.Now().UnixNano(), rand.Text()[:8]), Table: table.Number, Generation: table.Generation}
+		for _, key := range part {
+			record.Packed = append(record.Packed, []byte(key))
+		}
+		records = append(records, record)
+	}
+	return queue.PutAll(ctx, tx, records, func(k Keys) string { return k.ID })
+}

@@ -1,0 +1,216 @@
+package ledger
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/penstock-db/penstock/activities/internal/plan"
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// State is the progress of one table. Loading the table again gives it a new Generation and a new State.
+type State struct {
+	Number     int    `json:"number"`
+	Generation int    `json:"generation"`
+	Name       string `json:"name"`
+	// Since is the position after which the table was read.
+	Since drivers.Position `json:"since,omitempty"`
+
+	Estimate   int64            `json:"estimate,omitempty"`
+	Rows       int64            `json:"rows,omitempty"`
+	Chunks     int              `json:"chunks"`
+	ChunksDone int              `json:"chunks_done,omitempty"`
+	Changed    map[string]int64 `json:"changed,omitempty"`
+
+	Indexed     bool `json:"indexed,omitempty"`
+	CaughtUp    bool `json:"caught_up,omitempty"`
+	Constrained bool `json:"constrained,omitempty"`
+	Verified    bool `json:"verified,omitempty"`
+
+	// Stale says why the next plan loads the table again: its schema changed, its rows broke a
+	// rule or differ from the source's, or an operator asked.
+	Stale string `json:"stale,omitempty"`
+	// Unsettled says that a cascade ran over rows that were newer than it, so the table must be
+	// compared and repaired. Settled counts how often it has been, until it is verified.
+	Unsettled bool `json:"unsettled,omitempty"`
+	Settled   int  `json:"settled,omitempty"`
+}
+
+// Table is a table's plan and progress.
+type Table struct {
+	State
+	Plan *plan.Table
+}
+
+type planned struct {
+	Number int         `json:"number"`
+	Plan   *plan.Table `json:"plan"`
+}
+
+var (
+	states   = Working[State]("state")
+	plans    = Working[planned]("plan")
+	owned    = Working[[]plan.Owned]("owned")
+	steps    = Working[[]byte]("steps")
+	overview = Working[Overview]("overview")
+)
+
+// Overview is what the plan says to people.
+type Overview struct {
+	Notes []string    `json:"notes,omitempty"`
+	Fence *spec.Fence `json:"fence,omitempty"`
+}
+
+// States returns every table's progress, by rising Number.
+func (tx Tx) States(ctx context.Context) ([]State, error) { return states.List(ctx, tx, "", 0) }
+
+// Tables returns every table, by rising Number.
+func (tx Tx) Tables(ctx context.Context) ([]Table, error) {
+	all, err := tx.States(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := plans.List(ctx, tx, "", 0)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.EqualFunc(all, stored, func(s State, p planned) bool { return s.Number == p.Number }) {
+		return nil, ErrSuperseded // a new plan was saved between the two reads
+	}
+	tables := make([]Table, len(all))
+	for i, state := range all {
+		tables[i] = Table{State: state, Plan: stored[i].Plan}
+	}
+	return tables, nil
+}
+
+// Table returns one table, and whether the plan still has it.
+func (tx Tx) Table(ctx context.Context, number int) (Table, bool, error) {
+	state, found, err := states.Get(ctx, tx, Number(number), drivers.Unlocked)
+	if err != nil || !found {
+		return Table{}, false, err
+	}
+	stored, found, err := plans.Get(ctx, tx, Number(number), drivers.Unlocked)
+	return Table{State: state, Plan: stored.Plan}, found, err
+}
+
+// PutTables saves tables. The transaction holds the head exclusively.
+func (tx Tx) PutTables(ctx context.Context, tables []Table) error {
+	all, stored := make([]State, len(tables)), make([]planned, len(tables))
+	for i, table := range tables {
+		all[i], stored[i] = table.State, planned{Number: table.Number, Plan: table.Plan}
+	}
+	if err := plans.PutAll(ctx, tx, stored, func(p planned) string { return Number(p.Number) }); err != nil {
+		return err
+	}
+	return tx.putStates(ctx, all)
+}
+
+func (tx Tx) putStates(ctx context.Context, all []State) error {
+	return states.PutAll(ctx, tx, all, func(s State) string { return Number(s.Number) })
+}
+
+// RemoveTables forgets tables.
+func (tx Tx) RemoveTables(ctx context.Context, tables []Table) error {
+	keys := make([]string, len(tables))
+	for i, table := range tables {
+		keys[i] = Number(table.Number)
+	}
+	if err := plans.Remove(ctx, tx, keys...); err != nil {
+		return err
+	}
+	return states.Remove(ctx, tx, keys...)
+}
+
+// ChangeState locks a table's progress and lets change alter it. It fails with ErrSuperseded if
+// the table has another generation by now.
+func (tx Tx) ChangeState(ctx context.Context, of State, change func(*State)) error {
+	state, found, err := states.Get(ctx, tx, Number(of.Number), drivers.Exclusive)
+	if err != nil {
+		return err
+	}
+	if !found || state.Generation != of.Generation {
+		return ErrSuperseded
+	}
+	change(&state)
+	return states.Put(ctx, tx, Number(of.Number), state)
+}
+
+// ChangeStates lets change alter every table's progress, and saves those for which it returns true.
+// The transaction holds the head exclusively.
+func (tx Tx) ChangeStates(ctx context.Context, change func(*State) bool) error {
+	all, err := tx.States(ctx)
+	if err != nil {
+		return err
+	}
+	var changed []State
+	for _, state := range all {
+		if change(&state) {
+			changed = append(changed, state)
+		}
+	}
+	return tx.putStates(ctx, changed)
+}
+
+// MarkStale has the next plan load the tables again, and keeps any cutover from sealing until then.
+func (tx Tx) MarkStale(ctx context.Context, head *Head, reason string, tables ...State) error {
+	head.Dirty = true
+	for _, table := range tables {
+		if err := tx.ChangeState(ctx, table, func(state *State) { state.Stale = reason }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Ours returns the target tables that the migration has written to.
+func (tx Tx) Ours(ctx context.Context) ([]plan.Owned, error) {
+	tables, _, err := owned.Get(ctx, tx, only, drivers.Unlocked)
+	return tables, err
+}
+
+// PutOurs saves them, before any is touched.
+func (tx Tx) PutOurs(ctx context.Context, tables []plan.Owned) error {
+	return owned.Put(ctx, tx, only, tables)
+}
+
+// Overview returns the plan's notes and fence.
+func (tx Tx) Overview(ctx context.Context) (Overview, error) {
+	value, _, err := overview.Get(ctx, tx, only, drivers.Unlocked)
+	return value, err
+}
+
+// PutOverview saves them.
+func (tx Tx) PutOverview(ctx context.Context, value Overview) error {
+	return overview.Put(ctx, tx, only, value)
+}
+
+// Steps returns the plan's DDL.
+func (tx Tx) Steps(ctx context.Context) ([]drivers.Step, error) {
+	packed, found, err := steps.Get(ctx, tx, only, drivers.Unlocked)
+	if err != nil || !found {
+		return nil, err
+	}
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	var all []drivers.Step
+	err = json.NewDecoder(unpacked).Decode(&all)
+	return all, err
+}
+
+// PutSteps saves it, compressed so that the DDL of 10,000 tables fits one packet of any server.
+func (tx Tx) PutSteps(ctx context.Context, all []drivers.Step) error {
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	if err := errors.Join(json.NewEncoder(packer).Encode(all), packer.Close()); err != nil {
+		return err
+	}
+	return steps.Put(ctx, tx, only, packed.Bytes())
+}

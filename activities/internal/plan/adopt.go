@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// adopt plans to load a table that the target already has, as it is.
+func (p *Plan) adopt(table *Table, found drivers.Existing, ours bool) {
+	name, target := table.Name(), table.To.Name.String()
+	if found.HasRows && !ours {
+		p.refuse(name, "", fmt.Sprintf("would go into %s, which holds rows that this migration did not write.", target),
+			fmt.Sprintf("Empty or drop that table yourself, choose another target, or pass --exclude-table %s", name))
+		return
+	}
+	p.Refusals = append(p.Refusals, found.Refusals...)
+	table.fit(found.Table)
+	drop := fmt.Sprintf("drop the target's empty table %s so that penstock creates it.", target)
+	for _, column := range table.Missing {
+		p.refuse(name, column, "has no column in the table that the target already has.", "Add the column there, or "+drop)
+	}
+	for _, column := range found.Table.Columns {
+		if table.To.Column(column.Name) < 0 && !column.Nullable && column.Default == "" && column.Generated == "" && !column.Counter {
+			p.refuse(name, "", fmt.Sprintf("has no value for the target's column %s, which is NOT NULL and has no default.", column.Name),
+				"Give that column a default, or "+drop)
+		}
+	}
+	for i, column := range table.To.Columns {
+		if from := table.From.Columns[i]; column.Generated != "" && from.Generated == "" {
+			p.refuse(name, from.Name, "holds data, but the target's column is generated.", "Make it a plain column there, or "+drop)
+		}
+	}
+	p.note(name, fmt.Sprintf("The target's table %s is used as it is, with its own types, indexes and constraints.", target))
+}
+
+// fit makes To the existing table, with its columns in the source's order. A column that it
+// lacks is listed in Missing, and left out of both sides.
+func (t *Table) fit(existing drivers.Table) {
+	key := make([]string, len(t.From.Key))
+	for i, at := range t.From.Key {
+		key[i] = t.From.Columns[at].Name
+	}
+	var from, to []drivers.Column
+	for i, column := range t.From.Columns {
+		at := t.counterpart(&existing, t.To.Columns[i].Name)
+		if at < 0 || slices.ContainsFunc(to, func(c drivers.Column) bool { return c.Name == existing.Columns[at].Name }) {
+			t.Missing = append(t.Missing, column.Name)
+			continue
+		}
+		if t.From.Untyped {
+			column.Type = existing.Columns[at].Type
+		}
+		from, to = append(from, column), append(to, existing.Columns[at])
+	}
+	t.From.Columns, t.To, t.Adopted = from, existing, true
+	t.To.Columns, t.To.Key, t.To.Wire = to, nil, ""
+	if t.From.Key = t.From.Positions(key); len(key) == 0 || slices.Contains(t.From.Key, -1) {
+		t.From.Key = nil
+	} else if t.Wanted != nil || t.hasUniqueKey() {
+		t.To.Key = t.From.Key
+	}
+}
+
+// counterpart finds a column by its name or, failing that, by the one name that differs only in case.
+func (t *Table) counterpart(existing *drivers.Table, name string) int {
+	if at := existing.Column(name); at >= 0 {
+		return at
+	}
+	found := -1
+	for i, column := range existing.Columns {
+		if strings.EqualFold(column.Name, name) {
+			if found >= 0 {
+				return -1
+			}
+			found = i
+		}
+	}
+	return found
+}
+
+// hasUniqueKey reports whether the target can find a row by the source's key.
+func (t *Table) hasUniqueKey() bool {
+	key := slices.Sorted(slices.Values(t.From.Key))
+	return slices.ContainsFunc(t.To.Indexes, func(index drivers.Index) bool {
+		return !index.Deferrable && slices.Equal(slices.Sorted(slices.Values(t.To.KeyOf(index))), key)
+	})
+}
+
+func (p *Plan) dropAdoptedSteps() {
+	adopted := map[drivers.Name]bool{}
+	for _, table := range p.Tables {
+		adopted[table.From.Name] = table.Adopted
+	}
+	p.Steps = slices.DeleteFunc(p.Steps, func(step drivers.Step) bool { return adopted[step.Table] })
+}

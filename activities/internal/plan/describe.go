@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// A chunk is large enough that Temporal's round trips vanish beside it, and small enough that its
+// transaction is short and a retry is cheap.
+const (
+	chunkBytes   = 64 << 20
+	minChunkRows = 16
+	maxChunkRows = 500_000
+)
+
+// ChunkRows is how many of the table's rows go into one chunk.
+func (t *Table) ChunkRows(s spec.Spec) int64 {
+	if s.ChunkRows > 0 {
+		return s.ChunkRows
+	}
+	if t.From.Rows < minChunkRows || t.From.Bytes <= 0 {
+		return maxChunkRows
+	}
+	return min(max(chunkBytes/max(t.From.Bytes/t.From.Rows, 1), minChunkRows), maxChunkRows)
+}
+
+// Splittable reports whether the table may be cut into ranges. The bounds of a redacted key would be originals.
+func (t *Table) Splittable() bool {
+	for _, at := range t.From.Key {
+		if t.Redact[t.From.Columns[at].Name] != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// Describe returns the plan as users see it.
+func (p *Plan) Describe(s spec.Spec) spec.Plan {
+	described := spec.Plan{Source: database(p.Source), Target: database(p.Target), Tables: []spec.TablePlan{}, Notes: p.NoteTexts()}
+	for _, table := range p.Tables {
+		entry := spec.TablePlan{Name: table.Name(), Target: table.To.Name.String(), Rows: table.From.Rows, Chunks: 1}
+		if size := table.ChunkRows(s); len(table.From.Key) > 0 && table.Splittable() {
+			entry.Chunks = int(max(1, (table.From.Rows+size-1)/size))
+		}
+		for i, column := range table.From.Columns {
+			if to := table.To.Columns[i].Type.Native; !strings.EqualFold(column.Type.Native, to) {
+				entry.TypeChanges = append(entry.TypeChanges, spec.TypeChange{Column: column.Name, From: column.Type.Native, To: to})
+			}
+		}
+		described.Tables = append(described.Tables, entry)
+	}
+	for _, refusal := range p.Refusals {
+		described.Refusals = append(described.Refusals, spec.Refusal{
+			Table: refusal.Table, Column: refusal.Column, Remedy: refusal.Remedy, Message: p.guard(refusal).Full(),
+		})
+	}
+	return described
+}
+
+func (p *Plan) guard(refusal drivers.Refusal) *drivers.Refusal {
+	for _, table := range p.Tables {
+		if table.Name() == refusal.Table {
+			return drivers.AsRefusal(table.Guard(&refusal))
+		}
+	}
+	return &refusal
+}
+
+// Refused returns all the refusals as one, or nil if there are none.
+func (p *Plan) Refused() error {
+	if len(p.Refusals) == 0 {
+		return nil
+	}
+	if len(p.Refusals) == 1 {
+		return p.guard(p.Refusals[0])
+	}
+	texts := make([]string, len(p.Refusals))
+	for i := range p.Refusals {
+		texts[i] = p.Refusals[i].Error()
+	}
+	return &drivers.Refusal{Cause: strings.Join(texts, "\n")}
+}
+
+// NoteTexts returns the notes as sentences.
+func (p *Plan) NoteTexts() []string {
+	var texts []string
+	for _, note := range p.Notes {
+		texts = append(texts, note.Text)
+	}
+	return texts
+}
+
+func database(server drivers.Server) spec.Database {
+	return spec.Database{Driver: server.Driver, Version: server.Version, Name: server.Database}
+}

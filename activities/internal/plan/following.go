@@ -1,0 +1,123 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// MaxUnstreamedRows is the size of the largest table that is loaded again while writes are paused.
+const MaxUnstreamedRows = 1_000_000
+
+// checkFollowing decides which tables the change stream carries, and refuses what it cannot follow.
+func (p *draft) checkFollowing(ctx context.Context, request Request) error {
+	log, err := request.Source.Log()
+	if refusal := drivers.AsRefusal(err); refusal != nil {
+		p.Refusals = append(p.Refusals, *refusal)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	streamed := map[drivers.Name]bool{}
+	for _, table := range p.Tables {
+		table.Unstreamed = table.whyUnstreamed()
+		streamed[table.From.Name] = table.Unstreamed == ""
+	}
+	for _, table := range p.Tables {
+		p.checkFollowed(table, streamed)
+	}
+	refusals, notes, err := log.Check(ctx, p.Streamed())
+	p.Refusals, p.Notes = append(p.Refusals, refusals...), append(p.Notes, notes...)
+	return err
+}
+
+func (p *draft) checkFollowed(table *Table, streamed map[drivers.Name]bool) {
+	name := table.Name()
+	if table.Where != "" {
+		p.refuse(name, "", "has a --where condition, and the change stream cannot tell which rows enter or leave it.",
+			"Leave out --where, or copy without --follow and --consistent.")
+	}
+	if table.Unstreamed != "" {
+		if table.From.Rows > MaxUnstreamedRows {
+			p.refuse(name, "", fmt.Sprintf("cannot be followed (%s), and its %d rows are too many to load again while writes are paused.", table.Unstreamed, table.From.Rows),
+				fmt.Sprintf("Give it a key that can be followed (ALTER TABLE %s ADD PRIMARY KEY (…), on a new counter column if need be), or pass --exclude-table %s", name, name))
+		}
+		p.note(name, fmt.Sprintf("%s stays out of the change stream (%s), and is loaded again at the end.", name, table.Unstreamed))
+		return
+	}
+	for _, key := range slices.Concat(table.From.ForeignKeys, p.selected.cut[table.From.Name]) {
+		if Cascades(key) && !streamed[key.Parent] {
+			p.refuse(name, "", fmt.Sprintf("is changed by cascades from %s (foreign key %s), which is outside the change stream.", key.Parent, key.Name),
+				fmt.Sprintf("Migrate %s too, with a primary key, or pass --exclude-table %s", key.Parent, name))
+		}
+	}
+}
+
+func (t *Table) whyUnstreamed() string {
+	switch {
+	case t.From.Unfollowable != "":
+		return t.From.Unfollowable
+	case len(t.From.Key) == 0:
+		return "it has no primary key"
+	case len(t.To.Key) == 0:
+		return "the target cannot find its rows by the source's key"
+	case !t.Keyed():
+		return "its key is redacted"
+	}
+	for _, at := range t.From.Key {
+		from, to := t.From.Columns[at], t.To.Columns[at]
+		if from.Computed {
+			return "its key is generated"
+		}
+		if spelling(from.Type.Kind) != spelling(to.Type.Kind) {
+			return fmt.Sprintf("its key column %s is written differently on the target", from.Name)
+		}
+	}
+	return ""
+}
+
+// spelling groups the kinds whose canonical text passes from one to another unchanged.
+func spelling(kind drivers.Kind) drivers.Kind {
+	switch kind {
+	case drivers.Bool, drivers.Integer:
+		return drivers.Decimal
+	case drivers.Instant:
+		return drivers.Timestamp
+	case drivers.Time:
+		return drivers.Duration
+	case drivers.Enum, drivers.UUID, drivers.Inet, drivers.Opaque:
+		return drivers.Text
+	default:
+		return kind
+	}
+}
+
+// Cascades reports whether a foreign key changes rows without a word in the change log.
+func Cascades(key drivers.ForeignKey) bool {
+	return key.Unlogged && (Acts(key.OnDelete) || Acts(key.OnUpdate))
+}
+
+// Acts reports whether the action changes children. InnoDB accepts SET DEFAULT, and treats it as RESTRICT.
+func Acts(action drivers.Action) bool { return action == drivers.Cascade || action == drivers.SetNull }
+
+// Streamed returns the source tables that the change stream carries.
+func (p *Plan) Streamed() []*drivers.Table {
+	var tables []*drivers.Table
+	for _, table := range p.Tables {
+		if table.Unstreamed == "" {
+			tables = append(tables, &table.From)
+		}
+	}
+	return tables
+}
+
+// Scope is what the fence of the given owner must cover.
+func (p *Plan) Scope(owner string) drivers.FenceScope {
+	scope := drivers.FenceScope{Owner: owner, Whole: p.Whole}
+	for _, table := range p.Tables {
+		scope.Tables = append(scope.Tables, table.From.Name)
+	}
+	return scope
+}

@@ -1,0 +1,173 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Plan is the plan for a whole migration.
+type Plan struct {
+	Source, Target drivers.Server
+	Tables         []*Table
+	Steps          []drivers.Step
+	Notes          []drivers.Note
+	Refusals       []drivers.Refusal
+	// Digest stands for the selected part of the source's catalog.
+	Digest string
+	// Whole says that no table is left out. Unordered is the catalog's.
+	Whole, Unordered bool
+}
+
+// Request is what a plan is made from.
+type Request struct {
+	Spec   spec.Spec
+	Source drivers.Source
+	Target drivers.Target
+	// Ours lists the target tables that this migration has written to before.
+	Ours []Owned
+}
+
+// Owned is a target table that a migration writes to. Adopted says that it did not create it.
+type Owned struct {
+	Name    drivers.Name `json:"name"`
+	Adopted bool         `json:"adopted,omitempty"`
+}
+
+// Build plans a migration. It writes nothing, and collects every refusal in the plan.
+func Build(ctx context.Context, request Request) (*Plan, error) {
+	p, err := choose(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	existing, err := p.shape(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	adopted := map[drivers.Name]bool{}
+	for _, owned := range request.Ours {
+		adopted[owned.Name] = owned.Adopted
+	}
+	for _, table := range p.Tables {
+		wasAdopted, ours := adopted[table.To.Name]
+		if found, exists := existing[table.To.Name]; exists && (!ours || wasAdopted) {
+			p.adopt(table, found, ours)
+		}
+		table.settle(request.Spec)
+	}
+	p.dropAdoptedSteps()
+	if request.Spec.Live() {
+		err = p.checkFollowing(ctx, request)
+	}
+	return &p.Plan, err
+}
+
+// Compare plans a comparison with whatever tables the target has. Its refusals are those of the
+// source and the spec: what the target could not have been given does not matter to a comparison.
+func Compare(ctx context.Context, request Request) (*Plan, error) {
+	request.Spec.Follow, request.Spec.Consistent = false, false
+	p, err := choose(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	refusals := slices.Clone(p.Refusals)
+	existing, err := p.shape(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	p.Refusals, p.Steps = refusals, nil
+	for _, table := range p.Tables {
+		wanted := table.To
+		table.Wanted = &wanted
+		if found, exists := existing[table.To.Name]; exists {
+			table.fit(found.Table)
+		} else {
+			table.Absent = true
+		}
+		table.settle(request.Spec)
+	}
+	return &p.Plan, nil
+}
+
+// draft is a plan whose target side is still to be decided.
+type draft struct {
+	Plan
+	selected  selection
+	overrides map[drivers.Name]map[string]string
+}
+
+// choose reads the source's catalog, and applies the spec's filters and rules to it.
+func choose(ctx context.Context, request Request) (*draft, error) {
+	p := &draft{Plan: Plan{Source: request.Source.Server(), Target: request.Target.Server()}}
+	if p.Source.Identity == p.Target.Identity {
+		return nil, &drivers.Refusal{
+			Cause:  fmt.Sprintf("The source and the target are the same database, %s.", p.Source.Database),
+			Remedy: "Give --target another database.",
+		}
+	}
+	catalog, err := request.Source.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.selected = selectTables(catalog, request.Spec)
+	p.Notes, p.Refusals = p.selected.notes, p.selected.refusals
+	p.Digest, p.Whole, p.Unordered = p.selected.digest(), len(p.selected.tables) == len(catalog.Tables), catalog.Unordered
+	for _, table := range p.selected.tables {
+		table.Columns = slices.Clone(table.Columns)
+		p.Tables = append(p.Tables, &Table{From: table, SameEngine: p.Source.Dialect == p.Target.Dialect})
+	}
+	p.overrides = p.matchOverrides(request.Spec.TypeOverride)
+	p.matchRedactions(request.Spec.Redact)
+	p.matchConditions(request.Spec.Where)
+	return p, nil
+}
+
+// shape has the target translate the tables, and returns those that it has already.
+func (p *draft) shape(ctx context.Context, request Request) (map[drivers.Name]drivers.Existing, error) {
+	shaped, err := request.Target.Shape(ctx, drivers.ShapeRequest{
+		Source: p.Source, Tables: p.selected.tables, Objects: p.selected.objects, Overrides: p.overrides,
+		Lower: request.Spec.Names == spec.NamesLower, Follow: request.Spec.Live(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.Steps = shaped.Steps
+	p.Notes = append(p.Notes, shaped.Notes...)
+	p.Refusals = append(p.Refusals, shaped.Refusals...)
+	names := make([]drivers.Name, len(p.Tables))
+	for i, table := range p.Tables {
+		table.To, names[i] = shaped.Tables[i], shaped.Tables[i].Name
+		table.To.Columns = slices.Clone(table.To.Columns)
+	}
+	return request.Target.Inspect(ctx, names)
+}
+
+func (p *Plan) refuse(table, column, cause, remedy string) {
+	p.Refusals = append(p.Refusals, drivers.Refusal{Table: table, Column: column, Cause: cause, Remedy: remedy})
+}
+
+func (p *Plan) note(table, text string) {
+	p.Notes = append(p.Notes, drivers.Note{Table: table, Text: text})
+}
+
+// settle decides how each column travels, once both of its ends are known.
+func (t *Table) settle(s spec.Spec) {
+	for i := range t.From.Columns {
+		from, to := &t.From.Columns[i], &t.To.Columns[i]
+		from.Computed = to.Generated != ""
+		to.Computed = from.Computed
+		if from.Type.Kind == drivers.Text && to.Type.Kind == drivers.Text && t.Redact[from.Name] == "" &&
+			from.Type.Charset != "" && from.Type.Charset == to.Type.Charset && from.Type.Native == to.Type.Native {
+			from.Type.Raw, to.Type.Raw = true, true
+		}
+		if from.Type.Holds.Has(drivers.ZeroDate) {
+			t.ZeroDate = s.ZeroDate
+		}
+		if from.Type.Holds.Has(drivers.NUL) && !to.Type.Holds.Has(drivers.NUL) {
+			t.TextNUL = s.TextNUL
+		}
+	}
+}

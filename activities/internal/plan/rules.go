@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// columnsNamed calls found for each column that table.column names.
+func (p *Plan) columnsNamed(name string, found func(table *Table, column string)) {
+	for _, table := range p.Tables {
+		for _, spelling := range spellings(table.From.Name) {
+			if column, ok := strings.CutPrefix(name, spelling+"."); ok && table.From.Column(column) >= 0 {
+				found(table, column)
+			}
+		}
+	}
+}
+
+func (p *Plan) refuseUnmatched(flag, name, what string) {
+	p.refuse("", "", fmt.Sprintf("%s %s matches no %s that is migrated.", flag, name, what),
+		"Correct it or leave it out. Names are the source's, and keep their case.")
+}
+
+func (p *Plan) matchOverrides(overrides spec.Pairs) map[drivers.Name]map[string]string {
+	matched := map[drivers.Name]map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(overrides)) {
+		used := false
+		p.columnsNamed(name, func(table *Table, column string) {
+			matched[table.From.Name] = with(matched[table.From.Name], column, overrides[name])
+			used = true
+		})
+		if !used {
+			p.refuseUnmatched("--type-override", name, "table.column")
+		}
+	}
+	return matched
+}
+
+// matchRedactions gives each column its rule. One for table.column wins over one for the bare column.
+func (p *Plan) matchRedactions(rules spec.Pairs) {
+	for _, name := range slices.Sorted(maps.Keys(rules)) {
+		used := false
+		for _, table := range p.Tables {
+			if table.From.Column(name) >= 0 {
+				if table.Redact[name] == "" {
+					table.Redact = with(table.Redact, name, rules[name])
+				}
+				used = true
+			}
+		}
+		p.columnsNamed(name, func(table *Table, column string) {
+			table.Redact, used = with(table.Redact, column, rules[name]), true
+		})
+		if !used {
+			p.refuseUnmatched("--redact", name, "column")
+		}
+	}
+}
+
+func (p *Plan) matchConditions(conditions spec.Pairs) {
+	for _, name := range slices.Sorted(maps.Keys(conditions)) {
+		at := slices.IndexFunc(p.Tables, func(t *Table) bool { return Is(t.From.Name, name) })
+		if at < 0 {
+			p.refuseUnmatched("--where", name, "table")
+			continue
+		}
+		p.Tables[at].Where = conditions[name]
+	}
+}
+
+func with(pairs map[string]string, name, value string) map[string]string {
+	if pairs == nil {
+		pairs = map[string]string{}
+	}
+	pairs[name] = value
+	return pairs
+}
+
+// Guard makes a refusal name this table, and takes out of it what a redaction rule hides.
+func (t *Table) Guard(err error) error {
+	refusal := drivers.AsRefusal(err)
+	if refusal == nil {
+		return err
+	}
+	guarded := *refusal
+	if guarded.Table == t.To.Name.String() {
+		guarded.Table = t.Name()
+	}
+	if guarded.Table == "" {
+		guarded.Table, guarded.Cause = t.Name(), "could not be migrated. "+guarded.Cause
+	}
+	if len(t.Redact) > 0 {
+		guarded.Detail = ""
+		if len(t.From.Key) > 0 && !t.Keyed() {
+			guarded.Key = ""
+		}
+	}
+	return &guarded
+}

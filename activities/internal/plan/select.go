@@ -1,0 +1,149 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// selection is the part of a catalog that the spec's filters leave.
+type selection struct {
+	tables  []drivers.Table
+	objects []drivers.Object
+	// cut holds the foreign keys whose parent is left out, by child.
+	cut      map[drivers.Name][]drivers.ForeignKey
+	notes    []drivers.Note
+	refusals []drivers.Refusal
+}
+
+// Digest reads the source's catalog, and returns what Plan.Digest would now be.
+func Digest(ctx context.Context, source drivers.Source, s spec.Spec) (string, error) {
+	catalog, err := source.Catalog(ctx)
+	if err != nil {
+		return "", err
+	}
+	return selectTables(catalog, s).digest(), nil
+}
+
+func selectTables(catalog drivers.Catalog, s spec.Spec) selection {
+	chosen := selection{cut: map[drivers.Name][]drivers.ForeignKey{}}
+	chosen.checkGlobs("--include-table", s.IncludeTable, catalog.Tables)
+	chosen.checkGlobs("--exclude-table", s.ExcludeTable, catalog.Tables)
+	in, out := map[drivers.Name]bool{}, map[string]bool{}
+	for _, table := range catalog.Tables {
+		in[table.Name] = (len(s.IncludeTable) == 0 || matchesAny(s.IncludeTable, table.Name)) && !matchesAny(s.ExcludeTable, table.Name)
+		out[table.Name.String()] = !in[table.Name]
+	}
+	for _, table := range catalog.Tables {
+		if in[table.Name] {
+			chosen.addTable(table, in)
+		}
+	}
+	for _, object := range catalog.Objects {
+		chosen.addObject(object, in)
+	}
+	for _, note := range catalog.Notes {
+		if !out[note.Table] {
+			chosen.notes = append(chosen.notes, note)
+		}
+	}
+	for _, refusal := range catalog.Refusals {
+		if !out[refusal.Table] {
+			chosen.refusals = append(chosen.refusals, refusal)
+		}
+	}
+	if len(chosen.tables) == 0 && len(chosen.refusals) == 0 {
+		chosen.refusals = append(chosen.refusals, drivers.Refusal{
+			Cause:  fmt.Sprintf("No table is selected, of the %d that the source has.", len(catalog.Tables)),
+			Remedy: "Check the source's database name, --include-table and --exclude-table.",
+		})
+	}
+	return chosen
+}
+
+func (s *selection) addTable(table drivers.Table, in map[drivers.Name]bool) {
+	keys := table.ForeignKeys
+	table.ForeignKeys = nil
+	for _, key := range keys {
+		if in[key.Parent] {
+			table.ForeignKeys = append(table.ForeignKeys, key)
+			continue
+		}
+		s.cut[table.Name] = append(s.cut[table.Name], key)
+		s.notes = append(s.notes, drivers.Note{
+			Table: table.Name.String(),
+			Text:  fmt.Sprintf("The foreign key %s of %s is not carried: %s is not migrated.", key.Name, table.Name, key.Parent),
+		})
+	}
+	s.tables = append(s.tables, table)
+}
+
+func (s *selection) addObject(object drivers.Object, in map[drivers.Name]bool) {
+	lacking := slices.IndexFunc(object.Needs, func(name drivers.Name) bool { return !in[name] })
+	switch {
+	case lacking < 0:
+		s.objects = append(s.objects, object)
+	case !object.Implied:
+		s.notes = append(s.notes, drivers.Note{
+			Text: fmt.Sprintf("The %s %s is not carried: %s is not migrated.", object.Kind, object.Name, object.Needs[lacking]),
+		})
+	}
+}
+
+func (s *selection) checkGlobs(flag string, globs []string, tables []drivers.Table) {
+	for _, glob := range globs {
+		if !slices.ContainsFunc(tables, func(t drivers.Table) bool { return matches(glob, t.Name) }) {
+			s.refusals = append(s.refusals, drivers.Refusal{
+				Cause:  fmt.Sprintf("%s %s matches no table of the source.", flag, glob),
+				Remedy: "Correct it or leave it out. Names keep their case; the source has " + someNames(tables) + ".",
+			})
+		}
+	}
+}
+
+func matchesAny(globs []string, name drivers.Name) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return matches(glob, name) })
+}
+
+// matches takes a glob for the table as it is printed, or with its schema. A name that
+// looks like a glob also matches itself.
+func matches(glob string, name drivers.Name) bool {
+	for _, spelling := range spellings(name) {
+		// path.Match gives a slash a meaning that it does not have in a table's name.
+		matched, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(spelling, "/", "\x00"))
+		if matched || glob == spelling {
+			return true
+		}
+	}
+	return false
+}
+
+func spellings(name drivers.Name) []string {
+	if name.Schema == "" {
+		return []string{name.Name}
+	}
+	return []string{name.String(), name.Schema + "." + name.Name}
+}
+
+// Is reports whether a user who types name means this table.
+func Is(table drivers.Name, name string) bool { return slices.Contains(spellings(table), name) }
+
+func someNames(tables []drivers.Table) string {
+	const most = 8
+	var names []string
+	for _, table := range tables[:min(most, len(tables))] {
+		names = append(names, table.Name.String())
+	}
+	switch {
+	case len(tables) == 0:
+		return "no table"
+	case len(tables) > most:
+		names = append(names, fmt.Sprintf("and %d more", len(tables)-most))
+	}
+	return strings.Join(names, ", ")
+}
