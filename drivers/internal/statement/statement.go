@@ -1,0 +1,268 @@
+// Package statement tells what a statement in a MySQL or MariaDB binary log means for the followed
+// tables. It reads tokens, not a grammar, and whatever it cannot prove harmless counts as a change.
+package statement
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// ownPrefix starts the names of penstock's ledger and fence.
+const ownPrefix = "_penstock_"
+
+// Statement is a logged statement, with what its session's settings mean for reading it.
+type Statement struct {
+	// Text is in UTF-8.
+	Text string
+	// Database is the session's default database.
+	Database                       string
+	ANSIQuotes, NoBackslashEscapes bool
+	MariaDB                        bool
+	// Version is the server's, as versioned comments write it: 80403.
+	Version int
+}
+
+// Kind is what a statement does.
+type Kind int
+
+// The kinds. From Begin on, they only shape a transaction.
+const (
+	// Inert changes nothing in the database.
+	Inert Kind = iota
+	// Schema may change the catalog, but no followed table's rows, columns, unique or foreign keys.
+	Schema
+	// Truncate empties the one table in Tables.
+	Truncate
+	// Stale may change Tables in a way that the log does not carry.
+	Stale
+	Begin
+	Commit
+	Rollback
+	Savepoint
+	RollbackTo
+	XAStart
+	XAEnd
+	XACommit
+	XARollback
+)
+
+// Effect is the meaning of a statement.
+type Effect struct {
+	Kind Kind
+	// Tables are positions in the scope's tables, in ascending order.
+	Tables []int
+	// Reason says why tables are stale, without any text of the statement.
+	Reason string
+	// Name is that of a savepoint or an XA transaction, equal wherever the server takes it as equal.
+	Name string
+}
+
+// Scope is a database and its followed tables.
+type Scope struct {
+	database string
+	fold     bool
+	tables   []*drivers.Table
+	byName   map[string]int
+}
+
+// NewScope returns a scope. With fold, the server takes names without regard to case.
+func NewScope(database string, tables []*drivers.Table, fold bool) *Scope {
+	s := &Scope{fold: fold, tables: tables, byName: make(map[string]int, len(tables))}
+	s.database = s.folded(database)
+	for i, table := range tables {
+		s.byName[s.folded(table.Name.Name)] = i
+	}
+	return s
+}
+
+func (s *Scope) folded(name string) string {
+	if s.fold {
+		return strings.ToLower(name)
+	}
+	return name
+}
+
+func (s *Scope) ours(database string) bool { return s.folded(database) == s.database }
+
+// Find returns the position of a followed table.
+func (s *Scope) Find(database, table string) (int, bool) {
+	at, found := s.byName[s.folded(table)]
+	return at, found && s.ours(database)
+}
+
+// All is the effect of something that may have changed every table.
+func (s *Scope) All(reason string) Effect {
+	all := Effect{Kind: Stale, Reason: reason}
+	for i := range s.tables {
+		all.Tables = append(all.Tables, i)
+	}
+	return all
+}
+
+// Classify returns the effect of a statement that the server ran and logged.
+func (s *Scope) Classify(statement Statement) Effect {
+	tokens, closed := tokenize(statement)
+	if !closed {
+		return s.Unreadable(statement)
+	}
+	r := reading{Scope: s, cursor: tokens, all: tokens, current: statement.Database}
+	for r.take("SET", "STATEMENT") {
+		r.seek("FOR")
+	}
+	if effect, found := r.transaction(); found {
+		return effect
+	}
+	return r.classify()
+}
+
+// Unreadable is the effect of a statement whose text cannot be split into tokens.
+func (s *Scope) Unreadable(statement Statement) Effect {
+	if s.ours(statement.Database) || strings.Contains(s.folded(statement.Text), s.database) {
+		return s.All("a logged statement could not be read")
+	}
+	return Effect{}
+}
+
+// reading is one statement on its way through Classify.
+type reading struct {
+	*Scope
+	cursor
+	all     cursor
+	current string
+}
+
+// object is a name, resolved against the default database.
+type object struct{ database, name string }
+
+func (r *reading) object(c *cursor) (object, bool) {
+	c.take(".") // .t is an old spelling of t
+	first := c.next()
+	if !c.take(".") {
+		return object{r.current, first.text}, first.isName()
+	}
+	second := c.next()
+	return object{first.text, second.text}, first.isName() && second.isName()
+}
+
+func (r *reading) transaction() (Effect, bool) {
+	c := r.cursor
+	kind := Inert
+	switch {
+	case len(c) == 1 && c.take("BEGIN"):
+		kind = Begin
+	case c.take("COMMIT"):
+		kind = Commit
+	case c.take("SAVEPOINT"):
+		kind = Savepoint
+	case c.take("ROLLBACK"):
+		kind = Rollback
+		if c.seek("TO") {
+			kind, c = RollbackTo, c[max(len(c)-1, 0):]
+		}
+	case c.take("XA", "START"):
+		kind = XAStart
+	case c.take("XA", "END"):
+		kind = XAEnd
+	case c.take("XA", "COMMIT"):
+		kind = XACommit
+	case c.take("XA", "ROLLBACK"):
+		kind = XARollback
+	}
+	var name strings.Builder
+	for _, t := range c {
+		if kind != Inert {
+			name.WriteString(strings.ToLower(t.text)) // The servers log an XA name in hexadecimal.
+		}
+	}
+	return Effect{Kind: kind, Name: name.String()}, kind != Inert
+}
+
+func (r *reading) classify() Effect {
+	switch {
+	case len(r.all) == 0, r.takeAny("GRANT", "REVOKE", "FLUSH", "OPTIMIZE", "INSTALL", "UNINSTALL"),
+		r.take("RELEASE", "SAVEPOINT"), r.take("SET", "PASSWORD"), r.take("SET", "DEFAULT", "ROLE"),
+		r.take("RENAME", "USER"):
+		return Effect{}
+	case r.take("ANALYZE"):
+		// MariaDB's ANALYZE UPDATE runs the update.
+		if r.takeAny("TABLE", "TABLES") {
+			return Effect{}
+		}
+	case r.take("TRUNCATE"):
+		return r.truncate()
+	case r.take("RENAME"):
+		return r.rename()
+	case r.take("REPAIR"):
+		return r.named("it was repaired")
+	case r.at(0).is("CREATE", "ALTER", "DROP"):
+		return r.definition()
+	}
+	return r.write()
+}
+
+func (r *reading) truncate() Effect {
+	r.take("TABLE")
+	table, ok := r.object(&r.cursor)
+	if !ok || len(r.cursor) > 0 && !r.at(0).is("WAIT", "NOWAIT") {
+		return r.named(notUnderstood)
+	}
+	if at, found := r.Find(table.database, table.name); found {
+		return Effect{Kind: Truncate, Tables: []int{at}}
+	}
+	return r.changes("", table)
+}
+
+// write is the effect of a statement that changes rows. Through triggers, views and stored
+// functions it may reach tables that it does not name.
+func (r *reading) write() Effect {
+	reaches := r.ours(r.current)
+	for i, t := range r.all {
+		reaches = reaches || t.isName() && r.ours(t.text) && r.all.at(i+1).is(".")
+	}
+	if !reaches {
+		return Effect{}
+	}
+	return r.All("a session logged a write as a statement, not as rows (binlog_format)")
+}
+
+const notUnderstood = "a logged statement that may name it was not understood"
+
+// named takes every name in the statement for a table that it changes.
+func (r *reading) named(reason string) Effect {
+	var objects []object
+	for i, t := range r.all {
+		switch {
+		case !t.isName():
+		case i >= 2 && r.all[i-1].is(".") && r.all[i-2].isName():
+			objects = append(objects, object{r.all[i-2].text, t.text})
+		default:
+			objects = append(objects, object{r.current, t.text})
+		}
+	}
+	return r.changes(reason, objects...)
+}
+
+// changes is the effect of a statement that changes these tables at will.
+func (r *reading) changes(reason string, tables ...object) Effect {
+	var effect Effect
+	for _, table := range tables {
+		if at, found := r.Find(table.database, table.name); found {
+			effect.Kind, effect.Reason, effect.Tables = Stale, reason, append(effect.Tables, at)
+		} else {
+			effect.Kind = max(effect.Kind, r.describes(table).Kind)
+		}
+	}
+	slices.Sort(effect.Tables)
+	effect.Tables = slices.Compact(effect.Tables)
+	return effect
+}
+
+// describes is the effect of a statement that changes only what the catalog says of an object.
+func (r *reading) describes(o object) Effect {
+	if !r.ours(o.database) || strings.HasPrefix(o.name, ownPrefix) {
+		return Effect{}
+	}
+	return Effect{Kind: Schema}
+}
