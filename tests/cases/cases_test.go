@@ -1,0 +1,100 @@
+// Package cases runs the acceptance cases in this folder's TOML files. docs/testing.md describes their form.
+package cases
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/tests/harness"
+	"github.com/penstock-db/penstock/tests/servers"
+)
+
+type testCase struct {
+	ID                    string
+	Source, Target        servers.Engine
+	Flags, Paths, Refuse  []string
+	Schema, Rows, Changes string
+	Check                 string
+	Want                  *string
+}
+
+// A path takes the case's blocks of SQL to the target, and returns how penstock ended.
+type path func(t *testing.T, blocks []string, source *servers.DB, m *harness.Migration) harness.Result
+
+var paths = map[string]path{"copy": byCopy, "stream": byStream}
+
+func byCopy(t *testing.T, blocks []string, source *servers.DB, m *harness.Migration) harness.Result {
+	for _, block := range blocks {
+		source.SQL(t, block)
+	}
+	return m.Migrate()
+}
+
+func byStream(t *testing.T, blocks []string, source *servers.DB, m *harness.Migration) harness.Result {
+	last := len(blocks) - 1
+	for _, block := range blocks[:last] {
+		source.SQL(t, block)
+	}
+	m.Start("--follow")
+	if !m.Reaches(spec.PhaseFollowing) {
+		return m.Wait()
+	}
+	source.SQL(t, blocks[last])
+	cutover := m.Do("cutover")
+	if cutover.Code != 0 {
+		cutover.Stderr += m.Output()
+		return cutover
+	}
+	return m.Wait()
+}
+
+// TestCases has a subtest for each PATH/FILE/ID.
+func TestCases(t *testing.T) {
+	files, err := filepath.Glob("*.toml")
+	if err != nil || len(files) == 0 {
+		t.Fatal("no case files: ", err)
+	}
+	for _, file := range files {
+		var content struct{ Case []testCase }
+		if meta, err := toml.DecodeFile(file, &content); err != nil || len(meta.Undecoded()) > 0 {
+			t.Fatalf("%s: %v, unknown keys %v", file, err, meta.Undecoded())
+		}
+		for _, c := range content.Case {
+			if c.Paths == nil {
+				c.Paths = []string{"copy", "stream"}
+			}
+			for _, name := range c.Paths {
+				t.Run(name+"/"+strings.TrimSuffix(file, ".toml")+"/"+c.ID, func(t *testing.T) {
+					t.Parallel()
+					c.judge(t, paths[name])
+				})
+			}
+		}
+	}
+}
+
+func (c testCase) judge(t *testing.T, take path) {
+	source, target := servers.Database(t, c.Source), servers.Database(t, c.Target)
+	blocks := slices.DeleteFunc([]string{c.Schema, c.Rows, c.Changes}, func(block string) bool { return block == "" })
+	result := take(t, blocks, source, harness.New(t, source.URL, target.URL, c.Flags...))
+	switch {
+	case result.Code != 0 && c.Refuse == nil, strings.Contains(result.Output(), "panic:"):
+		t.Fatal(result)
+	case result.Code != 0:
+		result.Want(result.Code, c.Refuse...)
+		if c.Want != nil {
+			t.Log("refused, though it could be carried")
+		}
+	case c.Want == nil:
+		t.Fatalf("want a refusal, but %s", result)
+	default:
+		if got, want := target.SQL(t, c.Check), strings.Trim(*c.Want, "\n"); got != want {
+			t.Fatalf("exit 0 with\n%s\nwant\n%s", got, want)
+		}
+	}
+}

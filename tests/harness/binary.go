@@ -1,0 +1,96 @@
+// Package harness drives the real penstock binary as a user does, and judges what it did
+// through the database servers' own clients.
+package harness
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/penstock-db/penstock/tests/servers"
+)
+
+// Patience is how long a test waits for anything. It is generous, so that only a hang
+// fails a test. PENSTOCK_TEST_PATIENCE, a duration, overrides it.
+var Patience = func() time.Duration {
+	if limit, err := time.ParseDuration(os.Getenv("PENSTOCK_TEST_PATIENCE")); err == nil {
+		return limit
+	}
+	return 5 * time.Minute
+}()
+
+// Root returns the repository's top folder.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+var binary = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("PENSTOCK"); path != "" {
+		return filepath.Abs(path)
+	}
+	// In a fixed place, so that Go links it again only when the source has changed.
+	path := filepath.Join(Root(), "bin", "penstock-faults")
+	build := exec.Command("go", "build", "-ldflags", "-s -w", "-tags", "faults", "-o", path, ".")
+	build.Dir, build.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building penstock: %w\n%s", err, out)
+	}
+	return path, nil
+})
+
+// Binary returns the program under test: the one that PENSTOCK names, or else one built with the fault points.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := binary()
+	must(t, err)
+	return path
+}
+
+// Eventually waits until the condition holds.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	if !poll(holds) {
+		t.Fatalf("still waiting for %s after %s", what, Patience)
+	}
+}
+
+// poll asks less often when the answer is slow or long in coming, to leave the machine to the work.
+func poll(holds func() bool) bool {
+	for start := time.Now(); time.Since(start) < Patience; {
+		asked := time.Now()
+		if holds() {
+			return true
+		}
+		time.Sleep(min(10*time.Millisecond+2*time.Since(asked)+time.Since(start)/20, 2*time.Second))
+	}
+	return false
+}
+
+// Pairing is a source engine and a target engine.
+type Pairing struct{ Source, Target servers.Engine }
+
+// String names a subtest.
+func (p Pairing) String() string { return string(p.Source) + "-" + string(p.Target) }
+
+// Each runs the test for each pairing, in parallel, on new databases.
+func Each(t *testing.T, pairings []Pairing, test func(t *testing.T, source, target *servers.DB)) {
+	for _, pairing := range pairings {
+		t.Run(pairing.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, servers.Database(t, pairing.Source), servers.Database(t, pairing.Target))
+		})
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,96 @@
+package harness
+
+import (
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/penstock-db/penstock/tests/servers"
+)
+
+// Proxy stands between penstock and a database, so that a test can break the network
+// without touching a shared server.
+type Proxy struct {
+	// URL is the database's, by way of the proxy.
+	URL string
+
+	mutex    sync.Mutex
+	upstream string
+	down     bool
+	open     map[net.Conn]struct{}
+}
+
+// NewProxy listens on loopback until the test ends.
+func NewProxy(t testing.TB, db *servers.DB) *Proxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	p := &Proxy{upstream: db.Server.Address(), open: map[net.Conn]struct{}{}}
+	p.URL = strings.Replace(db.URL, p.upstream, listener.Addr().String(), 1)
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go p.serve(client)
+		}
+	}()
+	t.Cleanup(func() {
+		_ = listener.Close()
+		p.Down()
+	})
+	return p
+}
+
+// Cut closes the connections that are open now. New ones work.
+func (p *Proxy) Cut() { p.cutAnd(func() {}) }
+
+// Down cuts the open connections, and closes each new one at once, until Up.
+func (p *Proxy) Down() { p.cutAnd(func() { p.down = true }) }
+
+// Up lets connections through again.
+func (p *Proxy) Up() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.down = false
+}
+
+// Redirect cuts the open connections, and puts another server behind the same address.
+func (p *Proxy) Redirect(to *servers.Server) { p.cutAnd(func() { p.upstream = to.Address() }) }
+
+func (p *Proxy) cutAnd(change func()) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	change()
+	for conn := range p.open {
+		_ = conn.Close()
+	}
+}
+
+func (p *Proxy) serve(client net.Conn) {
+	p.mutex.Lock()
+	p.open[client] = struct{}{}
+	upstream, down := p.upstream, p.down
+	p.mutex.Unlock()
+	defer func() {
+		_ = client.Close()
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		delete(p.open, client)
+	}()
+	if down {
+		return
+	}
+	server, err := net.Dial("tcp", upstream)
+	if err != nil {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(server, client) // an error ends the connection, as its end does
+		_ = server.Close()
+	}()
+	_, _ = io.Copy(client, server)
+}
