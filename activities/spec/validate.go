@@ -3,6 +3,7 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -77,3 +78,11 @@ func oneOf(key, value string, allowed ...string) error {
 	return check(value == "" || slices.Contains(allowed, value),
 		fmt.Sprintf("%s cannot be %q: use %s", key, value, strings.Join(allowed, " or ")))
 }
+
+// NameRule says what IsName accepts.
+const NameRule = "has up to 100 letters, digits, dots, dashes and underscores, and begins with a letter or a digit"
+
+var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,99}$`)
+
+// IsName reports whether text can name a connection or a migration. No URL or DSN can.
+func IsName(text string) bool { return namePattern.MatchString(text) }

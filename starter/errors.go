@@ -1,0 +1,47 @@
+package starter
+
+import (
+	"context"
+	"errors"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/penstock-db/penstock/activities/spec"
+)
+
+// ErrNotRunning says that Temporal has no migration with the ID or, to an update, that it has ended.
+var ErrNotRunning = errors.New("no migration with this ID is running")
+
+// FailedError is a workflow's own answer that it did not do what was asked.
+type FailedError struct{ Cause string }
+
+func (e *FailedError) Error() string { return e.Cause }
+
+// StoppedError says that a migration is blocked or has ended, and so does not reach a phase by itself.
+type StoppedError struct{ Status spec.Status }
+
+func (e *StoppedError) Error() string {
+	if e.Status.Blocked != "" {
+		return e.Status.ID + " is blocked: " + e.Status.Blocked
+	}
+	return e.Status.ID + " is " + string(e.Status.Phase)
+}
+
+// Explain turns an error from one of penstock's workflows into one of this package, without Temporal's wrappers.
+func Explain(err error) error {
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return &FailedError{Cause: failure.Message()}
+	}
+	if _, ok := errors.AsType[*serviceerror.NotFound](err); ok {
+		return ErrNotRunning
+	}
+	return err
+}
+
+// IsUnreachable reports whether an error says only that Temporal, or a worker, did not answer.
+func IsUnreachable(err error) bool {
+	_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
+	_, late := errors.AsType[*serviceerror.DeadlineExceeded](err)
+	return unavailable || late || errors.Is(err, context.DeadlineExceeded)
+}
