@@ -1,0 +1,120 @@
+// Package verify compares a table's rows on a source and a target. It reads through each engine's
+// Auditor and decides by itself what is equal, so that it cannot confirm a mistake of the copy.
+//
+// A comparison assumes no order of rows. Each side is first summed into buckets of digests. Only the
+// rows of buckets that differ are read again and matched, on disk when they are many.
+package verify
+
+import (
+	"context"
+	"slices"
+
+	"github.com/penstock-db/penstock/activities/internal/plan"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Pair is the two ends of a comparison. It is safe for concurrent use.
+type Pair struct {
+	Source, Target drivers.Auditor
+	// Secret is the key of the redaction rules.
+	Secret []byte
+	// Scratch is the folder for temporary files, which hold keys and digests. Empty is the system's.
+	Scratch string
+	// Live says that rows are being written meanwhile, so that counts taken apart need not agree.
+	Live bool
+}
+
+// Kind says how a row differs.
+type Kind string
+
+// The kinds of difference.
+const (
+	Missing Kind = "missing"
+	Extra   Kind = "extra"
+	Changed Kind = "changed"
+)
+
+// Difference is one row that is missing on the target, extra there, or changed.
+type Difference struct {
+	Kind Kind
+	// Key is in the source table's terms. It is empty if that has no key, or a redacted one.
+	Key drivers.Key
+	// Row then describes the row by its values, without those of redacted columns.
+	Row string
+	// Columns names the source columns in which a Changed row differs.
+	Columns []string
+}
+
+// Found takes each difference, one at a time and in no order. It may be called while rows are
+// being read. Its error ends the comparison, and is returned as it is.
+type Found = func(Difference) error
+
+// Table compares every value of a table.
+func (p Pair) Table(ctx context.Context, table *plan.Table, found Found) error {
+	// The applier compares keyed tables while it follows their changes.
+	p.Live = p.Live || table.Keyed()
+	_, err := p.Full(ctx, table, Range{}, found)
+	return err
+}
+
+// keysAtOnce bounds the keys in one query.
+const keysAtOnce = 500
+
+// Keys compares just the rows with these keys, which are from the source table's RowKey.
+// A key that neither side has is no difference.
+func (p Pair) Keys(ctx context.Context, table *plan.Table, keys []drivers.Key, found Found) error {
+	c, err := p.prepare(table)
+	if err != nil {
+		return err
+	}
+	return c.keys(ctx, keys, found)
+}
+
+func (c *comparison) keys(ctx context.Context, keys []drivers.Key, found Found) error {
+	if len(c.key) == 0 {
+		return &drivers.Refusal{Table: c.table.Name(), Cause: "has no key by which its rows can be compared."}
+	}
+	keys = slices.Compact(slices.Sorted(slices.Values(keys)))
+	size := keysAtOnce
+	if !c.sides[source].looksUp || !c.sides[target].looksUp {
+		size = max(1, len(keys)) // each batch reads a whole table
+	}
+	for batch := range slices.Chunk(keys, size) {
+		asked := map[identity]drivers.Key{}
+		audits := c.audits(Range{})
+		for _, key := range batch {
+			stored, id := c.locate(key)
+			asked[id] = key
+			for s, values := range [2]drivers.Row{key.Values(), stored} {
+				if c.sides[s].looksUp && len(batch) <= keysAtOnce && !slices.ContainsFunc(values, isNull) {
+					audits[s].Keys = append(audits[s].Keys, values)
+				}
+			}
+		}
+		err := c.match(ctx, audits, func(e *encoder) (string, bool) {
+			key, wanted := asked[e.identity()]
+			return string(key), wanted
+		}, found)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// locate returns the values that the target should hold for a source's key, and the key's identity.
+func (c *comparison) locate(key drivers.Key) (drivers.Row, identity) {
+	e := c.sides[source].keyEncoder
+	row := make(drivers.Row, len(c.table.From.Columns))
+	for i, value := range key.Values() {
+		row[c.key[i]] = value
+	}
+	e.encode(row)
+	stored := make(drivers.Row, len(c.key))
+	for i, at := range c.key {
+		stored[i] = slices.Clone(e.columns[i].policy.apply(row[at]))
+	}
+	return stored, e.identity()
+}
+
+func isNull(value []byte) bool { return value == nil }

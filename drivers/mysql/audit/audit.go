@@ -1,0 +1,186 @@
+// Package audit reads MySQL, MariaDB and Vitess for the verifier, with no query or decoding of the copy's.
+package audit
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+)
+
+// Options adapt an auditor to its server.
+type Options struct {
+	// PageRows, if not zero, is the most rows that one query asks for. A vtgate caps its results.
+	PageRows int
+}
+
+// vitessPage lies below the lowest cap in common use.
+const vitessPage = 5000
+
+type auditor struct {
+	Options
+	pool *pool
+}
+
+// Open connects to a database.
+func Open(ctx context.Context, endpoint drivers.Endpoint) (drivers.Auditor, error) {
+	db, err := mysqlconn.Open(ctx, endpoint.Address)
+	if err != nil {
+		return nil, err
+	}
+	var options Options
+	if db.Vitess {
+		options.PageRows = vitessPage
+	}
+	return New(db, options), nil
+}
+
+// New returns an auditor of the database, which it closes when it is closed itself.
+func New(db *mysqlconn.DB, options Options) drivers.Auditor {
+	return &auditor{Options: options, pool: &pool{db: db}}
+}
+
+func (a *auditor) Queries() drivers.AuditQueries { return a }
+
+func (a *auditor) Close() error { return a.pool.close() }
+
+func (a *auditor) Scan(ctx context.Context, what drivers.Audit, emit drivers.Emit) error {
+	d := newDecoder(what.Table)
+	sql, err := selecting(d.selected, what)
+	if err != nil {
+		return err
+	}
+	q := query{what: what, sql: sql}
+	each := func(row drivers.Row) error { return emit(d.decode(row)) }
+	switch {
+	case a.PageRows == 0 || what.Keys != nil:
+		return a.run(ctx, q, each)
+	case pageable(what.Table):
+		return a.pages(ctx, q, d, emit)
+	}
+	q.unbounded = true
+	return a.run(ctx, q, each)
+}
+
+// pages reads in the server's own order of the key. A short page proves nothing, so only an empty one ends it.
+func (a *auditor) pages(ctx context.Context, q query, d *decoder, emit drivers.Emit) error {
+	table, sql := q.what.Table, q.sql
+	tail := fmt.Sprintf(" ORDER BY %s LIMIT %d", strings.Join(keyNames(table), ", "), a.PageRows)
+	last := make(drivers.Row, len(table.Key))
+	for q.sql = sql + tail; ; q.sql = sql + " AND " + after(table, last) + tail {
+		empty := true
+		err := a.run(ctx, q, func(row drivers.Row) error {
+			empty, row = false, d.decode(row)
+			for i, at := range table.Key {
+				last[i] = append(last[i][:0], row[at]...)
+			}
+			return emit(row)
+		})
+		if err != nil || empty {
+			return err
+		}
+	}
+}
+
+func (a *auditor) Count(ctx context.Context, what drivers.Audit) (int64, error) {
+	row, err := a.one(ctx, "COUNT(*)", what, "")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(row[0], 10, 64)
+}
+
+func (a *auditor) Span(ctx context.Context, table *drivers.Table) (least, greatest string, err error) {
+	row, err := a.one(ctx, fmt.Sprintf("MIN(%s), MAX(%[1]s)", keyNames(table)[0]), drivers.Audit{Table: table}, "")
+	return row[0], row[1], err
+}
+
+func (a *auditor) Step(ctx context.Context, table *drivers.Table, after string, rows int64) (string, error) {
+	key := keyNames(table)[0]
+	row, err := a.one(ctx, key, drivers.Audit{Table: table, Above: after}, fmt.Sprintf(" ORDER BY %s LIMIT 1 OFFSET %d", key, rows-1))
+	return row[0], err
+}
+
+// one returns the first two integers of a query's only row, if it has one.
+func (a *auditor) one(ctx context.Context, columns string, what drivers.Audit, tail string) (row [2]string, err error) {
+	sql, err := selecting(columns, what)
+	if err != nil {
+		return row, err
+	}
+	// A vtgate fetches the rows that an OFFSET skips.
+	q := query{what: what, sql: sql + tail, unbounded: tail != ""}
+	err = a.run(ctx, q, func(values drivers.Row) error {
+		for i, value := range values {
+			row[i] = string(unpad(value))
+		}
+		return nil
+	})
+	return row, err
+}
+
+type query struct {
+	what drivers.Audit
+	sql  string
+	// unbounded says that the query may pass a vtgate's cap.
+	unbounded bool
+}
+
+// run returns an error from each as it is, and classifies any other.
+func (a *auditor) run(ctx context.Context, q query, each drivers.Emit) error {
+	c, err := a.pool.take(ctx)
+	if err != nil {
+		return err
+	}
+	stop := context.AfterFunc(ctx, c.close)
+	var stopped error
+	streaming := q.unbounded && a.pool.db.Vitess
+	err = c.read(q, streaming, func(row drivers.Row) error {
+		stopped = each(row)
+		return stopped
+	})
+	// The workload setting must not reach another query.
+	if stop() && err == nil && !streaming {
+		a.pool.give(c)
+		return nil
+	}
+	c.close()
+	switch {
+	case stopped != nil:
+		return stopped
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return mysqlconn.ClassifyFor(q.what.Table.Name.String(), err)
+}
+
+// tooLarge is the warning with which an expression gives NULL for a value past max_allowed_packet.
+const tooLarge = 1301
+
+func (c *conn) read(q query, streaming bool, each drivers.Emit) error {
+	var before, after []string
+	if streaming {
+		before = append(before, "SET workload = 'olap'")
+	}
+	if q.what.Where != "" {
+		before, after = append(before, "START TRANSACTION READ ONLY"), append(after, "COMMIT")
+	}
+	if err := c.execute(before...); err != nil {
+		return err
+	}
+	warnings, err := c.query(q.sql, each)
+	if err == nil && warnings > 0 {
+		_, err = c.query("SHOW WARNINGS", func(row drivers.Row) error {
+			if string(row[1]) == strconv.Itoa(tooLarge) {
+				return mysqlconn.FromCode(tooLarge, string(row[2]))
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return c.execute(after...)
+}
