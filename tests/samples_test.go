@@ -1,0 +1,123 @@
+package tests
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/penstock-db/penstock/tests/harness"
+	"github.com/penstock-db/penstock/tests/servers"
+)
+
+func TestSakila(t *testing.T) {
+	t.Parallel()
+	script := sample(t, "sakila")
+	harness.Each(t, []harness.Pairing{mysqlToPostgres, mysqlToMySQL}, func(t *testing.T, source, target *servers.DB) {
+		source.SQL(t, strings.NewReplacer(
+			"DROP SCHEMA IF EXISTS sakila;", "", "CREATE SCHEMA sakila;", "", "USE sakila;", "", " sakila.", " "+source.Name+".",
+		).Replace(script))
+		migrateSample(t, source, target, 22)
+		wantRows(t, target, "SELECT COUNT(*), SUM(amount) FROM payment", "16049\t67416.51")
+		if target.Engine == mysql {
+			wantRows(t, target, "CALL film_in_stock(1, 1, @n); SELECT @n", source.SQL(t, "CALL film_in_stock(1, 1, @n); SELECT @n"))
+			wantRows(t, target, "INSERT INTO film (title, language_id) VALUES ('NEW', 1); SELECT title FROM film_text WHERE film_id = 1001", "NEW")
+			// A view that still read the source's tables would not see this.
+			wantRows(t, target, "SELECT last_name FROM actor_info WHERE actor_id = 201", "ACTOR")
+		}
+	})
+}
+
+func TestPagila(t *testing.T) {
+	t.Parallel()
+	script := sample(t, "pagila")
+	harness.Each(t, []harness.Pairing{postgresToPostgres, postgresToMySQL}, func(t *testing.T, source, target *servers.DB) {
+		source.SQL(t, script)
+		keys := 36
+		if target.Engine == mysql {
+			keys -= 18 // six partitions of payment have three each, which MySQL's one table cannot hold for just those rows
+		}
+		migrateSample(t, source, target, keys)
+		if target.Engine == postgres {
+			const perPartition = "SELECT tableoid::regclass::text, count(*) FROM payment GROUP BY 1 ORDER BY 1"
+			wantRows(t, target, perPartition, source.SQL(t, perPartition))
+			wantRows(t, target, "UPDATE actor SET last_name = 'X' WHERE actor_id = 1 RETURNING last_update = now()", "t")
+			target.SQL(t, "REFRESH MATERIALIZED VIEW rental_by_category")
+		}
+	})
+}
+
+// sample returns a sample database's script. Other people wrote those, so they are not in the repository.
+func sample(t *testing.T, name string) string {
+	folder := cmp.Or(os.Getenv("PENSTOCK_TEST_SAMPLES"), filepath.Join(harness.Root(), "..", "shared", "data"))
+	schema, err := os.ReadFile(filepath.Join(folder, name+"-schema.sql"))
+	if os.IsNotExist(err) {
+		t.Skipf("set PENSTOCK_TEST_SAMPLES to a folder with %[1]s-schema.sql and %[1]s-data.sql.gz", name)
+	}
+	must(t, err)
+	packed, err := os.ReadFile(filepath.Join(folder, name+"-data.sql.gz"))
+	must(t, err)
+	reader, err := gzip.NewReader(bytes.NewReader(packed))
+	must(t, err)
+	data, err := io.ReadAll(reader)
+	must(t, err)
+	return string(schema) + "\n" + string(data)
+}
+
+func migrateSample(t *testing.T, source, target *servers.DB, foreignKeys int) {
+	harness.New(t, source.URL, target.URL).Migrate().Want(0)
+	harness.Equal(t, source, target)
+	if source.Engine == target.Engine {
+		wantSameViews(t, source, target)
+	}
+
+	valid := "SELECT COUNT(*) FROM information_schema.referential_constraints WHERE constraint_schema = DATABASE()"
+	if target.Engine == postgres {
+		valid = "SELECT count(*) FROM pg_constraint WHERE contype = 'f' AND convalidated"
+	}
+	if got := number(t, target, valid); got != foreignKeys {
+		t.Errorf("%d valid foreign keys, want %d", got, foreignKeys)
+	}
+	if _, err := target.Try("INSERT INTO city (city, country_id) VALUES ('Nowhere', 9999)"); err == nil {
+		t.Error("the target takes a city without a country")
+	}
+	wantRows(t, target, "INSERT INTO actor (first_name, last_name) VALUES ('NEW', 'ACTOR'); SELECT MAX(actor_id) FROM actor", "201")
+}
+
+func wantSameViews(t *testing.T, source, target *servers.DB) {
+	list := "SELECT table_name FROM information_schema.views WHERE table_schema = DATABASE() ORDER BY 1"
+	if source.Engine == postgres {
+		list = "SELECT viewname FROM pg_views WHERE schemaname = 'public' ORDER BY 1"
+	}
+	views := source.SQL(t, list)
+	wantRows(t, target, list, views)
+	for view := range strings.FieldsSeq(views) {
+		if !slices.Equal(unordered(source.SQL(t, "SELECT * FROM "+view)), unordered(target.SQL(t, "SELECT * FROM "+view))) {
+			t.Errorf("the view %s answers differently", view)
+		}
+	}
+}
+
+// unordered sorts the rows, and the words within each: these views join lists in no stated order.
+func unordered(rows string) []string {
+	lines := strings.Split(rows, "\n")
+	for i, line := range lines {
+		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\t ,;", r) })
+		slices.Sort(words)
+		lines[i] = strings.Join(words, " ")
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
