@@ -3,6 +3,9 @@ export CGO_ENABLED = 0
 
 LDFLAGS := -s -w
 PACKAGES ?= ./...
+ONLY ?= .
+ROWS ?= 2000000
+RUNS ?= 3
 WITH_SERVERS := bin/withservers
 
 .PHONY: build test soak fuzz lint servers demo bench clean bin/penstock bin/penstock-faults bin/withservers
@@ -43,7 +46,8 @@ demo: bin/penstock $(WITH_SERVERS)
 	@PENSTOCK=$(CURDIR)/bin/penstock $(WITH_SERVERS) -engines mysql,postgres go run ./tests/cmd/demo
 
 bench: bin/penstock
-	PENSTOCK=$(CURDIR)/bin/penstock go run ./tests/bench $(ARGS)
+	PENSTOCK=$(CURDIR)/bin/penstock go test ./tests/bench -v -timeout 0 -run '^$$' -benchtime 1x \
+		-bench '$(ONLY)' -rows $(ROWS) -runs $(RUNS) $(ARGS)
 
 clean:
 	rm -rf bin
