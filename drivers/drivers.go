@@ -43,6 +43,8 @@ type FileOptions struct {
 	DateOrder string
 	Decimal   string
 	TimeZone  string
+	Null      string
+	Quote     string
 }
 
 // Engine is what a driver package gives the worker. Each function connects, or fails within seconds.

@@ -1,6 +1,9 @@
 package drivers
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // Name names a table or another object. Schema is empty on engines that have no schemas.
 type Name struct {
@@ -29,6 +32,9 @@ type Catalog struct {
 	Refusals []Refusal
 	// Unordered says that changes to different rows may arrive out of order, as from shards.
 	Unordered bool
+	// Survey is set where the tables are Untyped. It reads one of them in full, and gives it its Columns
+	// and Rows: inferred types with infer, else Text. The plan calls it for each table that it selects.
+	Survey func(ctx context.Context, table *Table, infer bool) ([]Note, error)
 }
 
 // Table is one table. A partitioned table is one Table, with the rows of all its partitions.

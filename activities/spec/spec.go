@@ -30,6 +30,8 @@ type Spec struct {
 	HeaderLine     int    `json:"header_line,omitempty" jsonschema:"The line of a flat file that holds its header."`
 	DateOrder      string `json:"date_order,omitempty" jsonschema:"How flat files write dates such as 03/04/2025: dmy or mdy."`
 	DecimalMark    string `json:"decimal_mark,omitempty" jsonschema:"How flat files write fractions: point or comma."`
+	NullText       string `json:"null_text,omitempty" jsonschema:"What stands for NULL in flat files, besides an empty cell."`
+	Quote          string `json:"quote,omitempty" jsonschema:"How flat files quote cells: double (the default) or none."`
 	SourceTimeZone string `json:"source_time_zone,omitempty" jsonschema:"The time zone of instants in files that state none."`
 
 	BulkParallelism int   `json:"bulk_parallelism,omitempty" jsonschema:"How many chunks are copied at once."`

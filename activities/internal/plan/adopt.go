@@ -51,7 +51,7 @@ func (t *Table) fit(existing drivers.Table) {
 			continue
 		}
 		if t.From.Untyped {
-			column.Type = existing.Columns[at].Type
+			column.Type = readAs(existing.Columns[at].Type)
 		}
 		from, to = append(from, column), append(to, existing.Columns[at])
 	}

@@ -113,8 +113,11 @@ func choose(ctx context.Context, request Request) (*draft, error) {
 		return nil, err
 	}
 	p.selected = selectTables(catalog, request.Spec)
-	p.Notes, p.Refusals = p.selected.notes, p.selected.refusals
 	p.Digest, p.Whole, p.Unordered = p.selected.digest(), len(p.selected.tables) == len(catalog.Tables), catalog.Unordered
+	if err := p.selected.survey(ctx, catalog, request); err != nil {
+		return nil, err
+	}
+	p.Notes, p.Refusals = p.selected.notes, p.selected.refusals
 	for _, table := range p.selected.tables {
 		table.Columns = slices.Clone(table.Columns)
 		p.Tables = append(p.Tables, &Table{From: table, SameEngine: p.Source.Dialect == p.Target.Dialect})
@@ -141,6 +144,11 @@ func (p *draft) shape(ctx context.Context, request Request) (map[drivers.Name]dr
 	for i, table := range p.Tables {
 		table.To, names[i] = shaped.Tables[i], shaped.Tables[i].Name
 		table.To.Columns = slices.Clone(table.To.Columns)
+		for at, column := range table.From.Columns {
+			if table.From.Untyped && p.overrides[table.From.Name][column.Name] != "" {
+				table.From.Columns[at].Type = readAs(table.To.Columns[at].Type)
+			}
+		}
 	}
 	return request.Target.Inspect(ctx, names)
 }

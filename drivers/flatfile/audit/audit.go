@@ -1,0 +1,117 @@
+// Package audit is the verifier's reader of flat files. It takes from the plan which line is the
+// header and which character the delimiter, and shares no parsing or decoding with the copy.
+package audit
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/auditfile"
+)
+
+type auditor struct {
+	auditfile.Sequential
+	path    string
+	options drivers.FileOptions
+}
+
+// Open returns the auditor of a file or a folder.
+func Open(_ context.Context, endpoint drivers.Endpoint) (drivers.Auditor, error) {
+	return &auditor{path: endpoint.Address, options: endpoint.Files}, nil
+}
+
+// field is a value as the file spells it. The zero field is NULL.
+type field struct {
+	present bool
+	text    string
+	// json is the value's JSON, in an NDJSON file.
+	json string
+}
+
+// parser gives one field for each of the table's columns, or io.EOF. line says where it stands.
+type parser interface {
+	fields() ([]field, error)
+	line() int
+}
+
+func (a *auditor) Scan(ctx context.Context, what drivers.Audit, emit drivers.Emit) error {
+	path := a.path
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, what.Table.Native["file"])
+	}
+	err := auditfile.Scan(what, emit, func(emit drivers.Emit) error {
+		err := auditfile.Read(path, func(in io.Reader) error { return a.scan(ctx, in, what.Table, emit) })
+		if err != nil {
+			return fmt.Errorf("%s: %w", filepath.Base(path), err)
+		}
+		return nil
+	})
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (a *auditor) scan(ctx context.Context, in io.Reader, table *drivers.Table, emit drivers.Emit) error {
+	var fallback transform.Transformer = transform.Nop
+	if a.options.Encoding != "" {
+		charset, err := htmlindex.Get(a.options.Encoding)
+		if err != nil {
+			return err
+		}
+		if charset != unicode.UTF8 {
+			fallback = charset.NewDecoder()
+		}
+	}
+	text := bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(fallback)), 64<<10)
+	var p parser
+	if table.Native["format"] == "ndjson" {
+		p = newObjects(text, table)
+	} else {
+		p = newRecords(text, table, a.options)
+	}
+	values := newValues(table, a.options)
+	row := make(drivers.Row, len(table.Columns))
+	for {
+		fields, err := p.fields()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", p.line(), err)
+		}
+		for i, f := range fields {
+			if row[i], err = values.canonical(&table.Columns[i], f); err != nil {
+				return fmt.Errorf("line %d, column %s: %w", p.line(), table.Columns[i].Name, err)
+			}
+		}
+		if err := errors.Join(ctx.Err(), emit(row)); err != nil {
+			return err
+		}
+	}
+}
+
+// positions returns the table's columns by their names in lower case.
+func positions(table *drivers.Table) map[string]int {
+	named := make(map[string]int, len(table.Columns))
+	for i, column := range table.Columns {
+		named[strings.ToLower(column.Name)] = i
+	}
+	return named
+}
+
+var (
+	errLong     = fmt.Errorf("a row of more than %d MiB", auditfile.Limit>>20)
+	errEncoding = errors.New("bytes that are not UTF-8")
+)

@@ -1,0 +1,171 @@
+package audit
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/auditfile"
+)
+
+// records reads delimited text one byte at a time. encoding/csv cannot serve: it takes "" for an
+// empty field, drops blank lines, and changes CRLF inside quotes.
+type records struct {
+	in             *bufio.Reader
+	table          *drivers.Table
+	delimiter      byte
+	quotes, padded bool
+	null           string
+	headerLine     int
+	// lines counts those read, and start is where the last record began.
+	lines, start int
+	previous     byte
+
+	// text holds the record's cells end to end.
+	text  []byte
+	cells []span
+	// sources gives each column's cell, and width is the number of cells that may hold a value.
+	sources []int
+	width   int
+	out     []field
+}
+
+type span struct {
+	from, to int
+	quoted   bool
+}
+
+func newRecords(in *bufio.Reader, table *drivers.Table, options drivers.FileOptions) *records {
+	headerLine, _ := strconv.Atoi(table.Native["header_line"])
+	return &records{
+		in: in, table: table, delimiter: (table.Native["delimiter"] + ",")[0], headerLine: headerLine,
+		quotes: options.Quote != "none", padded: table.Native["padded"] == "true", null: options.Null,
+		out: make([]field, len(table.Columns)),
+	}
+}
+
+func (r *records) line() int { return r.start }
+
+func (r *records) fields() ([]field, error) {
+	for {
+		err := r.record()
+		if errors.Is(err, io.EOF) && r.sources == nil {
+			err = errors.New("no header")
+		}
+		if err != nil {
+			return nil, err
+		}
+		text := string(r.text)
+		holds := func(c span) bool { return strings.TrimSpace(text[c.from:c.to]) != "" }
+		switch {
+		case r.start < r.headerLine:
+			continue
+		case r.sources == nil:
+			if err := r.header(text); err != nil {
+				return nil, err
+			}
+			continue
+		case r.width+len(r.cells) > 2 && !slices.ContainsFunc(r.cells, func(c span) bool { return c.quoted || holds(c) }):
+			continue
+		case len(r.cells) < r.width || slices.ContainsFunc(r.cells[r.width:], holds):
+			return nil, fmt.Errorf("%d cells under a header of %d", len(r.cells), r.width)
+		}
+		for i, at := range r.sources {
+			c := r.cells[at]
+			value := text[c.from:c.to]
+			r.out[i] = field{present: c.quoted || value != "" && value != r.null, text: value}
+		}
+		return r.out, nil
+	}
+}
+
+func (r *records) header(text string) error {
+	named := positions(r.table)
+	r.sources = make([]int, len(r.table.Columns))
+	for at, c := range r.cells {
+		name := strings.ToLower(strings.TrimSpace(text[c.from:c.to]))
+		if name != "" {
+			r.width = at + 1
+		} else {
+			name = "column_" + strconv.Itoa(at+1)
+		}
+		if column, wanted := named[name]; wanted {
+			r.sources[column], r.width = at, at+1
+			delete(named, name)
+		}
+	}
+	if len(named) > 0 {
+		return errors.New("a header that lacks a column of the plan")
+	}
+	return nil
+}
+
+type state int
+
+const (
+	atStart state = iota
+	inBare
+	inQuotes
+	atQuote
+	pastQuotes
+)
+
+func (r *records) record() error {
+	r.text, r.cells, r.start = r.text[:0], r.cells[:0], r.lines+1
+	now, from := atStart, 0
+	endCell := func() {
+		r.cells = append(r.cells, span{from, len(r.text), now >= inQuotes})
+		now, from = atStart, len(r.text)
+	}
+	for size := 0; size <= auditfile.Limit; size++ {
+		b, err := r.in.ReadByte()
+		switch {
+		case err == nil:
+		case !errors.Is(err, io.EOF), now == atStart && len(r.cells) == 0:
+			return err
+		case now == inQuotes:
+			return errors.New("a quote that is never closed")
+		default:
+			b, r.previous = '\n', 0
+		}
+		secondHalf := b == '\n' && r.previous == '\r'
+		breaks := b == '\r' || b == '\n' && !secondHalf
+		if r.previous = b; breaks {
+			r.lines++
+		}
+		switch {
+		case now == inQuotes && b == '"':
+			now = atQuote
+		case now == inQuotes:
+			r.text = append(r.text, b)
+		case secondHalf:
+		case breaks:
+			if endCell(); !utf8.Valid(r.text) {
+				return errEncoding
+			}
+			return nil
+		case b == ' ' && now == atStart && r.padded && len(r.cells) > 0:
+		case b == r.delimiter:
+			if endCell(); len(r.cells) > 1<<16 {
+				return errors.New("too many cells")
+			}
+		case b == '"' && now == atQuote:
+			r.text, now = append(r.text, b), inQuotes
+		case b == '"' && now == atStart && r.quotes:
+			now = inQuotes
+		case now < inQuotes:
+			r.text, now = append(r.text, b), inBare
+		case b == ' ':
+			now = pastQuotes
+		default:
+			return errors.New("text after a closing quote")
+		}
+	}
+	return errLong
+}

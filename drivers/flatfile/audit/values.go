@@ -1,0 +1,144 @@
+package audit
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/auditfile"
+)
+
+var errValue = errors.New("a value that is ambiguous, or not of the column's type")
+
+// values writes fields in canonical text.
+type values struct {
+	drivers.FileOptions
+	zone       *time.Location
+	semicolons bool
+}
+
+func newValues(table *drivers.Table, options drivers.FileOptions) *values {
+	// Without a zone, an instant that needs one fails.
+	zone, _ := auditfile.Zone(options.TimeZone)
+	return &values{FileOptions: options, zone: zone, semicolons: table.Native["delimiter"] == ";"}
+}
+
+var truths = map[string]string{
+	"1": "1", "t": "1", "true": "1", "y": "1", "yes": "1",
+	"0": "0", "f": "0", "false": "0", "n": "0", "no": "0",
+}
+
+func (v *values) canonical(column *drivers.Column, f field) ([]byte, error) {
+	kind, text := column.Type.Kind, strings.TrimSpace(f.text)
+	switch {
+	case !f.present:
+		return nil, nil
+	case kind == drivers.Bytes && (strings.HasPrefix(f.text, `\x`) || strings.HasPrefix(f.text, "0x")):
+		if value, err := hex.DecodeString(f.text[2:]); err == nil {
+			return value, nil
+		}
+		return nil, errValue
+	case kind == drivers.Text, kind == drivers.Bytes, kind == drivers.Enum, kind == drivers.Set, kind == drivers.Opaque:
+		return []byte(f.text), nil
+	case kind == drivers.JSON && f.json != "":
+		return []byte(f.json), nil
+	case text == "":
+		return nil, nil
+	}
+	switch kind {
+	case drivers.Bool:
+		text = truths[strings.ToLower(text)]
+	case drivers.Integer, drivers.Decimal, drivers.Float:
+		text = v.number(column, text, f.json == f.text)
+	case drivers.Date, drivers.Timestamp, drivers.Instant:
+		text = v.date(kind, text)
+	case drivers.Time, drivers.Duration:
+		text = clock(text)
+	case drivers.UUID:
+		text = strings.ToLower(text)
+	case drivers.Array:
+		if strings.HasPrefix(f.json, "[") {
+			text = arrayElement(json.RawMessage(f.json))
+		}
+	default:
+	}
+	if text == "" {
+		return nil, errValue
+	}
+	return []byte(text), nil
+}
+
+var (
+	nonFinite = map[string]string{"nan": "NaN", "inf": "Infinity", "infinity": "Infinity", "-inf": "-Infinity", "-infinity": "-Infinity"}
+	thousands = regexp.MustCompile(`^[-+]?[1-9]\d?\d?(\D\d\d\d)+$`)
+	nonDigit  = regexp.MustCompile(`[^-\d]`)
+)
+
+// number is empty for what is none. fromJSON says that it is a JSON number, whatever the decimal mark.
+func (v *values) number(column *drivers.Column, text string, fromJSON bool) string {
+	if special := nonFinite[strings.ToLower(text)]; special != "" {
+		return special
+	}
+	switch {
+	case fromJSON:
+	case v.Decimal != "":
+		mark := map[string]string{"point": ".", "comma": ","}[v.Decimal]
+		whole, fraction, marked := strings.Cut(text, mark)
+		if !strings.ContainsAny(whole, "eE") && thousands.MatchString(whole) {
+			whole = nonDigit.ReplaceAllString(whole, "")
+		}
+		if text = whole; strings.Contains(whole, ".") {
+			return ""
+		} else if marked {
+			text += "." + fraction
+		}
+	case v.semicolons && column.Native["decimal_point"] == "" && strings.Contains(text, ".") && thousands.MatchString(text):
+		return ""
+	}
+	if column.Type.Kind == drivers.Float {
+		if _, err := strconv.ParseFloat(text, 64); errors.Is(err, strconv.ErrSyntax) {
+			return ""
+		}
+		return strings.TrimPrefix(text, "+")
+	}
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return strconv.FormatInt(n, 10)
+	}
+	// The bound keeps 1e999999999 from being written out.
+	n, err := decimal.NewFromString(text)
+	if err != nil || max(int(n.Exponent()), -int(n.Exponent())) > 400+len(text) || column.Type.Kind == drivers.Integer && !n.IsInteger() {
+		return ""
+	}
+	return n.String()
+}
+
+var quoteElement = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// arrayElement writes a JSON value as PostgreSQL prints it inside an array.
+func arrayElement(value json.RawMessage) string {
+	var elements []json.RawMessage
+	text := string(value)
+	switch {
+	case text == "null":
+		return "NULL"
+	case json.Unmarshal(value, &elements) == nil:
+		printed := make([]string, len(elements))
+		for i, element := range elements {
+			printed[i] = arrayElement(element)
+		}
+		return "{" + strings.Join(printed, ",") + "}"
+	}
+	// What is no string stays as it was written.
+	_ = json.Unmarshal(value, &text)
+	if text == "" || strings.EqualFold(text, "null") || strings.ContainsAny(text, "\"\\{}, \f\n\r\t\v") {
+		return `"` + quoteElement.Replace(text) + `"`
+	}
+	return text
+}

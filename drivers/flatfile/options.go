@@ -1,0 +1,53 @@
+package flatfile
+
+import (
+	"fmt"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/datafile"
+)
+
+// options are the user's flags, checked.
+type options struct {
+	drivers.FileOptions
+	// charset is nil for UTF-8, whose bytes are checked rather than converted.
+	charset   encoding.Encoding
+	delimiter byte
+	zone      *time.Location
+}
+
+func checkOptions(flags drivers.FileOptions) (*options, error) {
+	o := &options{FileOptions: flags}
+	if flags.Encoding != "" {
+		charset, err := htmlindex.Get(flags.Encoding)
+		if err != nil {
+			return nil, &drivers.Refusal{
+				Cause:  fmt.Sprintf("%q is not a known encoding.", flags.Encoding),
+				Remedy: "Give --encoding a name such as windows-1252, macintosh, shift_jis or utf-16le.",
+			}
+		}
+		if charset != unicode.UTF8 {
+			o.charset = charset
+		}
+	}
+	switch text := flags.Delimiter; {
+	case text == "":
+	case text == "tab" || text == `\t`:
+		o.delimiter = '\t'
+	case len(text) == 1 && text[0] < 0x80 && text != `"` && text != "\n" && text != "\r":
+		o.delimiter = text[0]
+	default:
+		return nil, &drivers.Refusal{
+			Cause:  fmt.Sprintf("%q cannot stand between cells.", text),
+			Remedy: "Give --delimiter one ASCII character other than a quote or a line end, or the word tab.",
+		}
+	}
+	var err error
+	o.zone, err = datafile.Zone(flags.TimeZone)
+	return o, err
+}

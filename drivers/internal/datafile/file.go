@@ -1,0 +1,124 @@
+// Package datafile is what the copy's readers of dumps and flat files share: opening a file,
+// noticing that it changed, and a window over its bytes.
+package datafile
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Resolve returns the absolute path of an address, without symbolic links.
+func Resolve(address string) (string, error) {
+	path, err := filepath.Abs(address)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err != nil {
+		// The address may be a mistyped URL, with a password.
+		if failure, ok := errors.AsType[*fs.PathError](err); ok {
+			err = failure.Err
+		}
+		return "", &drivers.Refusal{Cause: fmt.Sprintf("The source's path cannot be opened: %v.", err), Remedy: "Check --source."}
+	}
+	return path, nil
+}
+
+// Plain returns the name without the extension of its archive format.
+func Plain(name string) string {
+	switch extension := filepath.Ext(name); strings.ToLower(extension) {
+	case ".gz", ".zst":
+		return strings.TrimSuffix(name, extension)
+	}
+	return name
+}
+
+// Compressed reports whether the file is an archive, which can only be read from its start.
+func Compressed(name string) bool { return Plain(name) != name }
+
+// Span is the bytes of a file from Start up to End. The zero Span is the whole file, and the only
+// one of an archive.
+type Span struct{ Start, End int64 }
+
+type file struct {
+	io.Reader
+	closers []io.Closer
+}
+
+func (f *file) Close() error {
+	var err error
+	for _, closer := range f.closers {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
+}
+
+// Open returns the contents of a span, decompressed if the file's name says so.
+func Open(path string, span Span) (io.ReadCloser, error) {
+	raw, err := os.Open(path) //nolint:gosec // the user named the file
+	if err != nil {
+		return nil, err
+	}
+	var archive io.ReadCloser
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".gz":
+		archive, err = gzip.NewReader(raw)
+	case ".zst":
+		archive, err = openZstd(raw)
+	default:
+		if span == (Span{}) {
+			return raw, nil
+		}
+		return &file{io.NewSectionReader(raw, span.Start, span.End-span.Start), []io.Closer{raw}}, nil
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("damaged archive: %w", err), raw.Close())
+	}
+	return &file{archive, []io.Closer{archive, raw}}, nil
+}
+
+func openZstd(raw *os.File) (io.ReadCloser, error) {
+	// The decoder takes no bytes at all for an empty archive.
+	if _, err := raw.ReadAt(make([]byte, 1), 0); err != nil {
+		return nil, err
+	}
+	decoder, err := zstd.NewReader(raw, zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	return decoder.IOReadCloser(), nil
+}
+
+// Stamp changes when one of the files is written again, renamed or removed. Bytes is their size on disk.
+func Stamp(paths ...string) (stamp string, bytes int64, err error) {
+	var facts []byte
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return "", 0, err
+		}
+		facts = fmt.Appendf(facts, "%q %d %d\n", info.Name(), info.Size(), info.ModTime().UnixNano())
+		bytes += info.Size()
+	}
+	sum := sha256.Sum256(facts)
+	return fmt.Sprintf("%x", sum[:12]), bytes, nil
+}
+
+// Changed is the refusal of a table whose file is no longer the one that was planned.
+func Changed(table *drivers.Table, path string) *drivers.Refusal {
+	return &drivers.Refusal{
+		Table:  table.Name.String(),
+		Cause:  fmt.Sprintf("is read from %s, which changed after the plan was made.", filepath.Base(path)),
+		Remedy: "Put the file back as it was, or run penstock abort and migrate again.",
+	}
+}
