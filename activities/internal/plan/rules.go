@@ -32,6 +32,7 @@ func (p *Plan) matchOverrides(overrides spec.Pairs) map[drivers.Name]map[string]
 		used := false
 		p.columnsNamed(name, func(table *Table, column string) {
 			matched[table.From.Name] = with(matched[table.From.Name], column, overrides[name])
+			table.Overridden = append(table.Overridden, column)
 			used = true
 		})
 		if !used {

@@ -10,6 +10,8 @@ type Table struct {
 	To   drivers.Table `json:"to"`
 	// Redact holds the text of each redaction rule, by source column.
 	Redact map[string]string `json:"redact,omitempty"`
+	// Overridden lists the source columns whose target type the user chose.
+	Overridden []string `json:"overridden,omitempty"`
 	// Where selects the rows to copy, in the source's dialect.
 	Where string `json:"where,omitempty"`
 	// ZeroDate and TextNUL are the spec's policies, on the tables where they can change a value.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/penstock-db/penstock/drivers"
-	"github.com/penstock-db/penstock/internal/arraytext"
+	"github.com/penstock-db/penstock/drivers/arraytext"
 )
 
 var (

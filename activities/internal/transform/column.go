@@ -1,0 +1,150 @@
+package transform
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/penstock-db/penstock/activities/internal/transform/redact"
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// misfit says why a value cannot be carried. It holds no value, so one serves all rows.
+type misfit struct {
+	// what follows "table.column holds".
+	what string
+	// override is a target type that would keep the value. Where there is none, remedy may be a sentence.
+	override, remedy string
+}
+
+// anyType stands in a remedy for a type that the user must choose.
+const anyType = "TYPE"
+
+func unfit(override, format string, args ...any) *misfit {
+	return &misfit{what: fmt.Sprintf(format, args...), override: override}
+}
+
+// step checks or changes a value that is not NULL. It never writes into the value: it returns that,
+// a part of it, or a buffer of its own. A result of nil is NULL.
+type step func(value []byte) ([]byte, *misfit)
+
+// check makes a step that refuses the values for which ok is false.
+func check(problem *misfit, ok func(value []byte) bool) step {
+	return func(value []byte) ([]byte, *misfit) {
+		if !ok(value) {
+			return nil, problem
+		}
+		return value, nil
+	}
+}
+
+// rewrite makes a step from a function that appends its result to a buffer.
+func rewrite(write func(out, value []byte) ([]byte, *misfit)) step {
+	buffer := []byte{}
+	return func(value []byte) ([]byte, *misfit) {
+		result, problem := write(buffer[:0], value)
+		if problem != nil {
+			return nil, problem
+		}
+		buffer = result
+		return result, nil
+	}
+}
+
+type column struct {
+	at    int
+	steps []step
+	// required says that NULL can come, and that the target takes none.
+	required bool
+}
+
+var (
+	nullValue = &misfit{
+		what:   "NULL, but the target's column is NOT NULL",
+		remedy: "Let the target's column take NULL, or correct such rows on the source.",
+	}
+	nulledDate = &misfit{
+		what:   "a zero date, which --zero-date null cannot replace in a column that is NOT NULL",
+		remedy: "Pass --zero-date epoch, or correct such values on the source.",
+	}
+)
+
+func (c *column) convert(value []byte) ([]byte, *misfit) {
+	if value == nil && c.required {
+		return nil, nullValue
+	}
+	for _, step := range c.steps {
+		if value == nil {
+			break
+		}
+		var problem *misfit
+		if value, problem = step(value); problem != nil {
+			return nil, problem
+		}
+	}
+	return value, nil
+}
+
+func (r *Rows) newColumn(at int) (*column, error) {
+	table := r.table
+	source, target := table.From.Columns[at], table.To.Columns[at]
+	from, to := source.Type, target.Type
+	redacted := table.Redact[source.Name] != ""
+	c := &column{at: at, required: !target.Nullable && (source.Nullable || redacted || table.From.Untyped)}
+	if redacted {
+		rule, err := redact.For(table, at)
+		if err != nil {
+			return nil, err
+		}
+		from = output(rule, from)
+	}
+	if dated(from.Kind) && from.Holds.Has(drivers.ZeroDate) && table.ZeroDate != "" {
+		c.steps = append(c.steps, zeroDatePolicy(from, table.ZeroDate, target.Nullable, &r.zeroDates))
+	}
+	if table.TextNUL == spec.TextNULStrip && !to.Holds.Has(drivers.NUL) && to.Kind != drivers.Bytes {
+		c.steps = append(c.steps, stripPolicy(from, &r.nuls)...)
+	}
+	if table.From.Untyped {
+		from = unproven(from)
+	}
+	steps, ok := conversion(from, to, table.SameEngine)
+	if !ok {
+		return nil, &drivers.Refusal{
+			Table: table.Name(), Column: source.Name,
+			Cause:  fmt.Sprintf("is %s, and penstock has no exact conversion from that to %s.", source.Type.Native, to.Native),
+			Remedy: fmt.Sprintf("Choose another type with --type-override %s.%s=TYPE", table.Name(), source.Name),
+		}
+	}
+	c.steps = append(c.steps, steps...)
+	return c, nil
+}
+
+// output is the type of a rule's results.
+func output(rule redact.Rule, source drivers.Type) drivers.Type {
+	if rule.Kind != source.Kind {
+		return loose(rule.Kind)
+	}
+	return unproven(source)
+}
+
+// loose is a type of the kind that proves nothing about its values.
+func loose(kind drivers.Kind) drivers.Type {
+	return drivers.Type{Kind: kind, Scale: 6, Holds: drivers.NUL | drivers.Verbatim | drivers.BigNumbers | drivers.BlankLabel}
+}
+
+// unproven is a type that spells its values as t does, but does not bound them.
+func unproven(t drivers.Type) drivers.Type {
+	result := loose(t.Kind)
+	result.Holds |= t.Holds
+	result.Element, result.Fixed = t.Element, t.Fixed && t.Kind == drivers.Text
+	if t.Kind == drivers.Float {
+		result.Bits = t.Bits
+	}
+	return result
+}
+
+// identical reports whether two types of one engine hold the same values.
+func identical(from, to drivers.Type) bool {
+	return from.Native != "" && from.Native == to.Native && from.Kind == to.Kind && from.Charset == to.Charset &&
+		slices.Equal(from.Labels, to.Labels)
+}

@@ -1,0 +1,90 @@
+package transform
+
+import (
+	"bytes"
+	"encoding/hex"
+	"net/netip"
+	"regexp"
+
+	"github.com/penstock-db/penstock/activities/internal/transform/redact"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+const (
+	dayPattern      = `\d{4}-\d\d-\d\d`
+	secondsPattern  = `:[0-5]\d:[0-5]\d(\.\d{1,6})?`
+	wholePattern    = `0|-?[1-9]\d*`
+	fractionPattern = wholePattern + `|-?(0|[1-9]\d*)\.\d+`
+)
+
+func matches(pattern string) func([]byte) bool {
+	return regexp.MustCompile(`^(` + pattern + `)$`).Match
+}
+
+// spellings recognize the canonical text of each kind that text can become. Text that a server
+// would read but print otherwise, such as 007, is not among them: it would change.
+var spellings = map[drivers.Kind]func([]byte) bool{
+	drivers.Bool:      matches(wholePattern),
+	drivers.Integer:   matches(wholePattern),
+	drivers.Decimal:   matches(fractionPattern),
+	drivers.Float:     matches(fractionPattern),
+	drivers.Date:      matches(dayPattern),
+	drivers.Timestamp: matches(dayPattern + ` ([01]\d|2[0-3])` + secondsPattern),
+	drivers.Instant:   matches(dayPattern + ` ([01]\d|2[0-3])` + secondsPattern),
+	drivers.Time:      matches(`\d\d` + secondsPattern),
+	drivers.Duration:  matches(`-?\d{2,9}` + secondsPattern),
+	drivers.Bit:       matches(`[01]*`),
+	drivers.UUID:      matches(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`),
+	drivers.Array:     matches(`(?s)\{.*\}`),
+	drivers.Inet:      isAddress,
+}
+
+func isAddress(value []byte) bool {
+	if prefix, err := netip.ParsePrefix(string(value)); err == nil {
+		return prefix.String() == string(value) && !prefix.IsSingleIP()
+	}
+	address, err := netip.ParseAddr(string(value))
+	return err == nil && address.String() == string(value) && address.Zone() == ""
+}
+
+// parsing is changeKind from text.
+func parsing(from, to drivers.Type) ([]step, drivers.Type, bool) {
+	var steps []step
+	if from.Fixed {
+		steps = append(steps, trimPadding)
+	}
+	if to.Kind == drivers.UUID {
+		steps = append(steps, rewrite(func(out, value []byte) ([]byte, *misfit) {
+			return append(out, bytes.ToLower(value)...), nil
+		}))
+	}
+	if spelled := spellings[to.Kind]; spelled != nil {
+		steps = append(steps, check(unfit("text", "text that is no plain value of the type %s", to.Native), spelled))
+	}
+	if to.Kind == drivers.Float {
+		steps = append(steps, exactFloat(to))
+		return steps, to, true
+	}
+	return steps, loose(to.Kind), true
+}
+
+const uuidBytes = 16
+
+var notUUID = unfit(anyType, "a value that is not the 16 bytes of a UUID")
+
+func uuidToBytes(out, value []byte) ([]byte, *misfit) {
+	for part := range bytes.SplitSeq(value, []byte("-")) {
+		var err error
+		if out, err = hex.AppendDecode(out, part); err != nil {
+			return nil, notUUID
+		}
+	}
+	return out, nil
+}
+
+func bytesToUUID(out, value []byte) ([]byte, *misfit) {
+	if len(value) != uuidBytes {
+		return nil, notUUID
+	}
+	return redact.AppendUUID(out, [uuidBytes]byte(value)), nil
+}
