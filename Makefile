@@ -8,12 +8,17 @@ ROWS ?= 2000000
 RUNS ?= 3
 WITH_SERVERS := bin/withservers
 
-.PHONY: build test soak fuzz lint servers demo bench clean bin/penstock bin/penstock-faults bin/withservers
+.PHONY: build dist test soak fuzz lint servers demo bench clean bin/penstock bin/penstock-faults bin/withservers
 
 build: bin/penstock
 
 bin/penstock:
 	go build -ldflags '$(LDFLAGS)' -o $@ .
+
+# One static file, to copy to any machine of this kind. GOOS and GOARCH choose another.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+dist:
+	go build -ldflags '$(LDFLAGS) -X github.com/penstock-db/penstock/starter/cli.version=$(VERSION)' -o dist/penstock .
 
 # The same program, with the points at which tests force an order of events.
 bin/penstock-faults:
@@ -50,4 +55,4 @@ bench: bin/penstock
 		-bench '$(ONLY)' -rows $(ROWS) -runs $(RUNS) $(ARGS)
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -55,9 +56,15 @@ func installedIn(engine Engine, folder string) programs {
 	if engine != MariaDB {
 		return programs{home: folder}
 	}
+	return programs{home: filepath.Join(folder, "usr"), env: []string{libraryPath(folder)}}
+}
+
+// libraryPath is the variable that finds the libraries of Debian packages unpacked in the folder.
+func libraryPath(folder string) string {
 	usr, _ := filepath.Glob(filepath.Join(folder, "usr/lib/*-linux-*"))
 	lib, _ := filepath.Glob(filepath.Join(folder, "lib/*-linux-*"))
-	return programs{home: filepath.Join(folder, "usr"), env: []string{"LD_LIBRARY_PATH=" + strings.Join(append(usr, lib...), ":")}}
+	private, _ := filepath.Glob(filepath.Join(folder, "usr/lib/*-linux-*/pulseaudio"))
+	return "LD_LIBRARY_PATH=" + strings.Join(slices.Concat(usr, lib, private), ":")
 }
 
 func install(engine Engine, folder string) error {
@@ -97,12 +104,13 @@ func installDebian(folder string, packages ...string) error {
 	if _, err := apt("apt-get", "update"); err != nil {
 		return err
 	}
-	needs, err := apt("apt-cache", append([]string{"depends", "--important"}, packages...)...)
+	needs, err := apt("apt-get", append([]string{"install", "--simulate", "--no-install-recommends"}, packages...)...)
 	if err != nil {
 		return err
 	}
 	for line := range strings.Lines(needs) {
-		name, ok := strings.CutPrefix(strings.TrimSpace(line), "Depends: ")
+		rest, ok := strings.CutPrefix(line, "Inst ")
+		name, _, _ := strings.Cut(rest, " ")
 		if ok && strings.HasPrefix(name, "lib") && exec.Command("dpkg", "--status", name).Run() != nil {
 			packages = append(packages, name)
 		}

@@ -1,0 +1,89 @@
+package servers
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var temporalCLI = sync.OnceValues(func() (path string, err error) {
+	if path, err = exec.LookPath("temporal"); err == nil {
+		return path, nil
+	}
+	err = withCache("temporal", func(folder string) error {
+		path = filepath.Join(folder, "bin", "temporal")
+		if _, err := os.Stat(path); err == nil {
+			return nil
+		}
+		if err := os.RemoveAll(folder); err != nil {
+			return err
+		}
+		return installConda(folder, "temporalio-cli=1.7")
+	})
+	return path, err
+})
+
+// Temporal is Temporal's own development server, with its state in a file.
+type Temporal struct {
+	// Address is its host and port.
+	Address string
+
+	program, folder string
+	port            int
+	process         *Process
+}
+
+// NewTemporal starts a server for this test alone.
+func NewTemporal(t testing.TB) *Temporal {
+	t.Helper()
+	program, err := temporalCLI()
+	if err != nil {
+		t.Fatalf("no Temporal CLI: %v\nPut temporal on PATH", err)
+	}
+	s := &Temporal{program: program, folder: t.TempDir(), port: FreePort()}
+	s.Address = fmt.Sprint("127.0.0.1:", s.port)
+	s.Start(t)
+	t.Cleanup(s.Kill)
+	return s
+}
+
+// Start starts a killed server again, with its state and its port.
+func (s *Temporal) Start(t testing.TB) {
+	t.Helper()
+	cmd := s.command("server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", strconv.Itoa(s.port),
+		"--db-filename", filepath.Join(s.folder, "temporal.db"), "--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", "synchronous=off",
+		"--dynamic-config-value", "frontend.enableServerVersionCheck=false")
+	var err error
+	if s.process, err = Spawn(cmd, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
+		if _, err = s.CLI("workflow", "count"); err == nil {
+			return
+		}
+		if !s.process.Running() || time.Now().After(deadline) {
+			t.Fatalf("Temporal did not start: %v", err)
+		}
+	}
+}
+
+// Kill is kill -9.
+func (s *Temporal) Kill() { s.process.End(syscall.SIGKILL) }
+
+// CLI runs Temporal's own command against the server, and returns its standard output.
+func (s *Temporal) CLI(args ...string) (string, error) {
+	return output(s.command(append(args, "--address", s.Address)...))
+}
+
+// command sees none of the user's variables and profiles.
+func (s *Temporal) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(s.program, args...)
+	cmd.Env = []string{"HOME=" + s.folder}
+	return cmd
+}
