@@ -1,0 +1,77 @@
+package mysqlconn
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Account returns the account that the connections run as, quoted for GRANT.
+func (db *DB) Account(ctx context.Context) (string, error) {
+	var account string
+	if err := db.QueryRowContext(ctx, "SELECT CURRENT_USER()").Scan(&account); err != nil {
+		return "", Classify(err)
+	}
+	at := strings.LastIndexByte(account, '@')
+	return String(account[:max(at, 0)]) + "@" + String(account[at+1:]), nil
+}
+
+// Grants is what an account and its active roles may do on the server, and in the database.
+type Grants struct {
+	// The keys are table names, with "" for the whole database.
+	held   map[string][]string
+	global []string
+}
+
+var grantLine = regexp.MustCompile("^(GRANT|REVOKE) (.+?) ON (\\*|`(?:[^`]|``)+`)\\.(\\*|`(?:[^`]|``)+`) (?:TO|FROM) ")
+
+// Grants reads SHOW GRANTS.
+func (db *DB) Grants(ctx context.Context) (Grants, error) {
+	grants := Grants{held: map[string][]string{}}
+	rows, err := db.QueryContext(ctx, "SHOW GRANTS")
+	if err != nil {
+		return grants, Classify(err)
+	}
+	defer func() { _ = rows.Close() }()
+	bare := func(name string) string { return strings.ReplaceAll(name[1:max(len(name)-1, 1)], "``", "`") }
+	for rows.Next() {
+		var line string
+		if err := rows.Scan(&line); err != nil {
+			return grants, Classify(err)
+		}
+		parts := grantLine.FindStringSubmatch(line)
+		if parts == nil || parts[3] != "*" && !matchesPattern(bare(parts[3]), db.Config.Database) {
+			continue
+		}
+		privileges, table := strings.Split(parts[2], ", "), bare(parts[4])
+		if parts[1] == "REVOKE" {
+			grants.held[""] = slices.DeleteFunc(grants.held[""], func(held string) bool { return slices.Contains(privileges, held) })
+			continue
+		}
+		grants.held[table] = append(grants.held[table], privileges...)
+		if parts[3] == "*" {
+			grants.global = append(grants.global, privileges...)
+		}
+	}
+	return grants, Classify(rows.Err())
+}
+
+var wildcards = strings.NewReplacer(`\\_`, "_", `\\%`, "%", "_", ".", "%", ".*")
+
+func matchesPattern(pattern, name string) bool {
+	matched, err := regexp.MatchString("^"+wildcards.Replace(regexp.QuoteMeta(pattern))+"$", name)
+	return matched && err == nil
+}
+
+func includes(held []string, privilege string) bool {
+	return slices.Contains(held, privilege) || slices.Contains(held, "ALL PRIVILEGES")
+}
+
+// Global reports whether a privilege is held on the whole server.
+func (g Grants) Global(privilege string) bool { return includes(g.global, privilege) }
+
+// On reports whether a privilege is held on a table, or with no name, on the database.
+func (g Grants) On(table, privilege string) bool {
+	return includes(g.held[""], privilege) || includes(g.held[table], privilege)
+}

@@ -1,0 +1,157 @@
+// Package binlog reads the changes of a MySQL or MariaDB database from the server's binary log.
+package binlog
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/logtail"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+)
+
+// Log is the binary log of one database. It keeps nothing on the server.
+type Log struct {
+	db *mysqlconn.DB
+	// version is the server's, as 80403.
+	version int
+	tag     string
+}
+
+// New returns the log of the database.
+func New(db *mysqlconn.DB) *Log {
+	return &Log{db: db, version: db.Version(), tag: logtail.Tag(db.Server.Identity)}
+}
+
+// Retain implements drivers.Log. The server keeps its log by age alone.
+func (*Log) Retain(context.Context, string, []*drivers.Table, bool) error { return nil }
+
+// Release implements drivers.Log.
+func (*Log) Release(context.Context, string) error { return nil }
+
+func (l *Log) parse(text drivers.Position) (position, error) {
+	at, err := parsePosition(text)
+	if err == nil && at.server != l.tag {
+		err = logtail.AnotherServer()
+	}
+	return at, err
+}
+
+// Backlog implements drivers.Log.
+func (l *Log) Backlog(ctx context.Context, _ string, text drivers.Position) (drivers.Backlog, error) {
+	var backlog drivers.Backlog
+	at, err := l.parse(text)
+	if err != nil {
+		return backlog, err
+	}
+	files, err := l.records(ctx, "SHOW BINARY LOGS")
+	if err != nil || len(files) == 0 {
+		return backlog, err
+	}
+	for _, file := range files {
+		size, _ := strconv.ParseInt(file["file_size"], 10, 64)
+		switch name := file["log_name"]; {
+		case name == at.at.file:
+			backlog.Bytes += max(size-int64(at.at.offset), 0) //nolint:gosec // an offset in a file
+		case at.at.before(place{file: name}):
+			backlog.Bytes += size
+		}
+	}
+	if at.entry.file == files[len(files)-1]["log_name"] {
+		return backlog, nil // The file in use never expires.
+	}
+	kept, err := l.retention(ctx)
+	age := time.Since(time.Unix(at.logged, 0)).Truncate(time.Second)
+	switch {
+	case at.entry.before(place{file: files[0]["log_name"]}):
+		backlog.Warning = "The source has purged " + at.entry.file + ", which holds the saved position."
+	case kept.period > 0 && age > kept.period/2:
+		backlog.Warning = fmt.Sprintf("The saved position is %s old, and the source keeps its binary log for %s. %s", age, kept.period, kept.remedy)
+	}
+	return backlog, err
+}
+
+// retention is how long the server keeps a file that it no longer writes. No period is for ever.
+type retention struct {
+	period time.Duration
+	remedy string
+}
+
+// rdsUnset stands for the few minutes after which Amazon RDS purges a log by default.
+const rdsUnset = 5 * time.Minute
+
+func (l *Log) retention(ctx context.Context) (retention, error) {
+	settings, err := l.variables(ctx, "basedir", "binlog_expire_logs_seconds", "expire_logs_days", "binlog_expire_logs_auto_purge")
+	if err != nil {
+		return retention{}, err
+	}
+	if strings.HasPrefix(settings["basedir"], "/rdsdbbin/") {
+		kept := retention{rdsUnset, "Keep it longer with: CALL mysql.rds_set_configuration('binlog retention hours', 168)"}
+		rows, err := l.records(ctx, "CALL mysql.rds_show_configuration")
+		for _, row := range rows {
+			if hours, _ := strconv.Atoi(row["value"]); row["name"] == "binlog retention hours" && hours > 0 {
+				kept.period = time.Duration(hours) * time.Hour
+			}
+		}
+		return kept, err
+	}
+	seconds, _ := strconv.ParseFloat(settings["binlog_expire_logs_seconds"], 64)
+	if days, _ := strconv.ParseFloat(settings["expire_logs_days"], 64); seconds == 0 {
+		seconds = days * 86400
+	}
+	if settings["binlog_expire_logs_auto_purge"] == "OFF" {
+		seconds = 0
+	}
+	return retention{time.Duration(seconds) * time.Second, "Keep it longer with: SET GLOBAL binlog_expire_logs_seconds = 2592000"}, nil
+}
+
+// records returns a statement's rows by column name, in lower case. Those of SHOW differ by version.
+func (l *Log) records(ctx context.Context, query string) ([]map[string]string, error) {
+	rows, err := l.db.QueryContext(ctx, query)
+	if err != nil {
+		return nil, mysqlconn.Classify(err)
+	}
+	defer func() { _ = rows.Close() }()
+	names, err := rows.Columns()
+	if err != nil {
+		return nil, mysqlconn.Classify(err)
+	}
+	values := make([]sql.RawBytes, len(names))
+	into := make([]any, len(names))
+	for i := range values {
+		into[i] = &values[i]
+	}
+	var records []map[string]string
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return nil, mysqlconn.Classify(err)
+		}
+		record := map[string]string{}
+		for i, name := range names {
+			if values[i] != nil {
+				record[strings.ToLower(name)] = string(values[i])
+			}
+		}
+		records = append(records, record)
+	}
+	return records, mysqlconn.Classify(rows.Err())
+}
+
+// pairs returns the rows of SHOW VARIABLES or SHOW STATUS.
+func (l *Log) pairs(ctx context.Context, query string) (map[string]string, error) {
+	rows, err := l.records(ctx, query)
+	pairs := map[string]string{}
+	for _, row := range rows {
+		pairs[strings.ToLower(row["variable_name"])] = row["value"]
+	}
+	return pairs, err
+}
+
+// variables returns those of the global variables that this server has.
+func (l *Log) variables(ctx context.Context, names ...string) (map[string]string, error) {
+	return l.pairs(ctx, "SHOW GLOBAL VARIABLES WHERE variable_name IN ('"+strings.Join(names, "', '")+"')")
+}

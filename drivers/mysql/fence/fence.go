@@ -1,0 +1,150 @@
+// Package fence stops writes to a MySQL or MariaDB database: by making it read-only where the server
+// can, and otherwise with triggers that fail.
+package fence
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/logtail"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+)
+
+// Fence is the fence of one database.
+type Fence struct{ db *mysqlconn.DB }
+
+// New returns the fence of the database.
+func New(db *mysqlconn.DB) *Fence { return &Fence{db: db} }
+
+// prefix starts the name of everything that an owner's fence makes.
+func prefix(owner string) string { return "_penstock_fence_" + logtail.Tag(owner) }
+
+func (f *Fence) database() string { return mysqlconn.Quote(f.db.Config.Database) }
+
+func (f *Fence) qualified(name string) string { return f.database() + "." + mysqlconn.Quote(name) }
+
+// usesReadOnly reports whether ALTER DATABASE … READ ONLY, of MySQL 8.0.22, fits the scope.
+func (f *Fence) usesReadOnly(scope drivers.FenceScope) bool {
+	return scope.Whole && !f.db.MariaDB() && f.db.Version() >= 80022
+}
+
+// Describe implements drivers.Fence.
+func (f *Fence) Describe(ctx context.Context, scope drivers.FenceScope) (drivers.FencePlan, []drivers.Refusal, error) {
+	grants, err := f.db.Grants(ctx)
+	if err != nil {
+		return drivers.FencePlan{}, nil, err
+	}
+	account, err := f.db.Account(ctx)
+	if err != nil {
+		return drivers.FencePlan{}, nil, err
+	}
+	var plan drivers.FencePlan
+	var fixes []string
+	need := func(held bool, grant string) {
+		if !held {
+			fixes = append(fixes, "GRANT "+grant+" TO "+account+";")
+		}
+	}
+	if f.usesReadOnly(scope) {
+		mark := prefix(scope.Owner)
+		plan = drivers.FencePlan{
+			Summary: "ALTER DATABASE " + f.database() + " READ ONLY = 1. It stops every write and schema change in that database, " +
+				"for every account, and on its replicas too. It first waits for the transactions that are open there, readers included.",
+			Lift: f.liftReadOnly(scope.Owner),
+		}
+		need(grants.On("", "ALTER"), "ALTER ON "+f.database()+".*")
+		need(grants.On(mark, "CREATE") && grants.On(mark, "DROP"), "CREATE, DROP ON "+f.database()+".*")
+	} else {
+		plan.Summary = fmt.Sprintf("Triggers that fail every INSERT, UPDATE and DELETE, three on each migrated table (%d). "+
+			"They do not stop TRUNCATE or schema changes, and each table adds some milliseconds to the pause.", len(scope.Tables))
+		mayTrigger := true
+		for _, trigger := range triggers(scope) {
+			plan.Lift = append(plan.Lift, f.drop(trigger.name))
+			mayTrigger = mayTrigger && grants.On(trigger.table, "TRIGGER")
+		}
+		need(mayTrigger, "TRIGGER ON "+f.database()+".*")
+		var guarded bool
+		if err := f.db.QueryRowContext(ctx, "SELECT @@log_bin AND NOT @@log_bin_trust_function_creators").Scan(&guarded); err != nil {
+			return plan, nil, mysqlconn.Classify(err)
+		}
+		if guarded && !grants.Global("SUPER") {
+			fixes = append(fixes, "SET GLOBAL log_bin_trust_function_creators = 1; (or GRANT SUPER ON *.* TO "+account+")")
+		}
+	}
+	if fixes == nil {
+		return plan, nil, nil
+	}
+	return plan, []drivers.Refusal{{
+		Cause:  "The account may not set the source's fence.",
+		Remedy: "Run: " + strings.Join(fixes, " ") + " Or stop the writes yourself, and cut over with --fence none.",
+	}}, nil
+}
+
+// Raise implements drivers.Fence.
+func (f *Fence) Raise(ctx context.Context, scope drivers.FenceScope, current func(context.Context) error) error {
+	s, err := f.lock(ctx, scope.Owner, current)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if f.usesReadOnly(scope) {
+		return f.raiseReadOnly(ctx, s, scope.Owner)
+	}
+	return f.raiseTriggers(ctx, s, scope)
+}
+
+// Lift implements drivers.Fence. It needs only the scope's owner.
+func (f *Fence) Lift(ctx context.Context, scope drivers.FenceScope, current func(context.Context) error) error {
+	s, err := f.lock(ctx, scope.Owner, current)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	var marked bool
+	err = s.conn.QueryRowContext(ctx, "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?",
+		prefix(scope.Owner)).Scan(&marked)
+	if err != nil {
+		return mysqlconn.Classify(err)
+	}
+	var statements []string
+	if marked {
+		// To ask a database that takes writes to do so would still wait for its open transactions.
+		statements = f.liftReadOnly(scope.Owner)
+		if readOnly, err := s.readOnly(ctx); err != nil {
+			return err
+		} else if !readOnly {
+			statements = statements[1:]
+		}
+	}
+	standing, err := s.triggers(ctx, scope.Owner)
+	for name := range standing {
+		statements = append(statements, f.drop(name))
+	}
+	if err != nil {
+		return err
+	}
+	return s.run(ctx, statements...)
+}
+
+// raiseReadOnly first makes an empty table, which tells Lift that the setting is ours. A database
+// that was read-only before gets none, and so stays read-only.
+func (f *Fence) raiseReadOnly(ctx context.Context, s *session, owner string) error {
+	if readOnly, err := s.readOnly(ctx); readOnly || err != nil {
+		return err
+	}
+	return s.run(ctx, "CREATE TABLE IF NOT EXISTS "+f.qualified(prefix(owner))+" (id INT PRIMARY KEY)",
+		"ALTER DATABASE "+f.database()+" READ ONLY = 1")
+}
+
+func (f *Fence) liftReadOnly(owner string) []string {
+	return []string{"ALTER DATABASE " + f.database() + " READ ONLY = 0", "DROP TABLE IF EXISTS " + f.qualified(prefix(owner))}
+}
+
+func (s *session) readOnly(ctx context.Context) (bool, error) {
+	var readOnly bool
+	err := s.conn.QueryRowContext(ctx, `SELECT COUNT(*) FROM information_schema.schemata_extensions
+		WHERE schema_name = DATABASE() AND options LIKE '%READ ONLY=1%'`).Scan(&readOnly)
+	return readOnly, mysqlconn.Classify(err)
+}

@@ -1,0 +1,65 @@
+package fence
+
+import (
+	"context"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/logtail"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+)
+
+type trigger struct{ name, table, event string }
+
+func triggers(scope drivers.FenceScope) []trigger {
+	var all []trigger
+	for _, table := range scope.Tables {
+		for _, event := range []string{"INSERT", "UPDATE", "DELETE"} {
+			name := prefix(scope.Owner) + "_" + logtail.Tag(table.Name) + "_" + strings.ToLower(event)
+			all = append(all, trigger{name, table.Name, event})
+		}
+	}
+	return all
+}
+
+func (f *Fence) drop(trigger string) string { return "DROP TRIGGER IF EXISTS " + f.qualified(trigger) }
+
+// raiseTriggers leaves no write in flight, since each statement waits for the table's open transactions.
+func (f *Fence) raiseTriggers(ctx context.Context, s *session, scope drivers.FenceScope) error {
+	standing, err := s.triggers(ctx, scope.Owner)
+	if err != nil {
+		return err
+	}
+	var statements []string
+	for _, t := range triggers(scope) {
+		table, stands := standing[t.name]
+		if table == t.table {
+			continue
+		}
+		if stands {
+			statements = append(statements, f.drop(t.name)) // It went along when its table was renamed.
+		}
+		statements = append(statements, "CREATE TRIGGER "+f.qualified(t.name)+" BEFORE "+t.event+" ON "+f.qualified(t.table)+
+			" FOR EACH ROW SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'penstock has fenced this table for a cutover: it is read-only'")
+	}
+	return s.run(ctx, statements...)
+}
+
+// triggers returns the table of each trigger that the owner has set.
+func (s *session) triggers(ctx context.Context, owner string) (map[string]string, error) {
+	rows, err := s.conn.QueryContext(ctx, `SELECT trigger_name, event_object_table FROM information_schema.triggers
+		WHERE event_object_schema = DATABASE() AND LOCATE(?, trigger_name) = 1`, prefix(owner))
+	if err != nil {
+		return nil, mysqlconn.Classify(err)
+	}
+	defer func() { _ = rows.Close() }()
+	tables := map[string]string{}
+	for rows.Next() {
+		var name, table string
+		if err := rows.Scan(&name, &table); err != nil {
+			return nil, mysqlconn.Classify(err)
+		}
+		tables[name] = table
+	}
+	return tables, mysqlconn.Classify(rows.Err())
+}

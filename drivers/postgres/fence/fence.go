@@ -1,0 +1,125 @@
+// Package fence stops writes to a PostgreSQL database's tables with statement triggers that fail.
+package fence
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/logtail"
+	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+)
+
+// Fence is the fence of one database.
+type Fence struct{ pool *postgresconn.Pool }
+
+// New returns the fence of the database.
+func New(pool *postgresconn.Pool) *Fence { return &Fence{pool: pool} }
+
+// nameFor names an owner's triggers, and the schema that holds their function. It needs no quotes.
+func nameFor(owner string) string { return "_penstock_fence_" + logtail.Tag(owner) }
+
+func function(name, body string) string {
+	return "CREATE OR REPLACE FUNCTION " + name + "._penstock_refuse() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN " + body + "; END$$"
+}
+
+const refuse = "RAISE read_only_sql_transaction USING MESSAGE = 'penstock has fenced the table ' || TG_TABLE_NAME || ' for a cutover: it is read-only'"
+
+func dropSchema(name string) string { return "DROP SCHEMA IF EXISTS " + name + " CASCADE" }
+
+// relations lists the scope's tables with their partitions, each of which can be written by its own name.
+const relations = `
+	FROM unnest($1::text[]) t (name),
+		LATERAL (SELECT to_regclass(name) UNION SELECT relid FROM pg_partition_tree(to_regclass(name))) part (oid)
+		JOIN pg_class c ON c.oid = part.oid
+	WHERE c.relkind IN ('r', 'p') `
+
+func names(scope drivers.FenceScope) []string {
+	quoted := make([]string, len(scope.Tables))
+	for i, table := range scope.Tables {
+		quoted[i] = postgresconn.QuoteName(table)
+	}
+	return quoted
+}
+
+func texts(ctx context.Context, conn *pgx.Conn, query string, args ...any) ([]string, error) {
+	rows, _ := conn.Query(ctx, query, args...) // CollectRows returns its error
+	found, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	return found, postgresconn.Classify(err)
+}
+
+// Describe implements drivers.Fence.
+func (f *Fence) Describe(ctx context.Context, scope drivers.FenceScope) (drivers.FencePlan, []drivers.Refusal, error) {
+	plan := drivers.FencePlan{
+		Summary: fmt.Sprintf("A trigger that fails every INSERT, UPDATE, DELETE and TRUNCATE, for every role, on each migrated table (%d) "+
+			"and its partitions. It does not stop schema changes, sequences, or a subscription that writes to the source.", len(scope.Tables)),
+		Lift: []string{dropSchema(nameFor(scope.Owner))},
+	}
+	conn, err := f.pool.Acquire(ctx)
+	if err != nil {
+		return plan, nil, err
+	}
+	defer conn.Release()
+	fixes, err := texts(ctx, conn.Conn(), `
+		SELECT format('GRANT %s TO %I;', relowner::regrole, current_user)`+relations+`AND NOT pg_has_role(relowner, 'USAGE')
+		UNION SELECT format('GRANT CREATE ON DATABASE %I TO %I;', current_database(), current_user)
+		WHERE NOT has_database_privilege(current_database(), 'CREATE') ORDER BY 1`, names(scope))
+	if len(fixes) == 0 {
+		return plan, nil, err
+	}
+	return plan, []drivers.Refusal{{
+		Cause:  "The role may not set the source's fence.",
+		Remedy: "Run: " + strings.Join(fixes, " ") + " Or stop the writes yourself, and cut over with --fence none.",
+	}}, nil
+}
+
+// Raise implements drivers.Fence. Making a trigger waits for the table's writers, and for no reader.
+func (f *Fence) Raise(ctx context.Context, scope drivers.FenceScope, current func(context.Context) error) error {
+	name := nameFor(scope.Owner)
+	s, err := f.lock(ctx, name, current)
+	if err != nil {
+		return err
+	}
+	defer s.close(ctx)
+	tables, err := texts(ctx, s.conn, "SELECT DISTINCT c.oid::regclass::text"+relations+
+		"AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgname = $2 AND tgenabled = 'A')", names(scope), name)
+	if err != nil {
+		return err
+	}
+	if _, err := s.attempt(ctx, longestWait, []string{"CREATE SCHEMA IF NOT EXISTS " + name + "; " + function(name, refuse)}); err != nil {
+		return postgresconn.Classify(err)
+	}
+	var steps []string
+	for _, table := range tables {
+		// ALWAYS makes it fire with session_replication_role = replica too.
+		steps = append(steps, fmt.Sprintf(`CREATE OR REPLACE TRIGGER %[1]s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %[2]s
+			FOR EACH STATEMENT EXECUTE FUNCTION %[1]s._penstock_refuse(); ALTER TABLE ONLY %[2]s ENABLE ALWAYS TRIGGER %[1]s`, name, table))
+	}
+	return s.run(ctx, steps)
+}
+
+// Lift implements drivers.Fence. It needs only the scope's owner.
+func (f *Fence) Lift(ctx context.Context, scope drivers.FenceScope, current func(context.Context) error) error {
+	name := nameFor(scope.Owner)
+	s, err := f.lock(ctx, name, current)
+	if err != nil {
+		return err
+	}
+	defer s.close(ctx)
+	if made, err := texts(ctx, s.conn, "SELECT nspname::text FROM pg_namespace WHERE nspname = $1", name); len(made) == 0 {
+		return err
+	}
+	// Dropping a trigger waits for readers. Emptying its function lets writes through at once.
+	if _, err := s.attempt(ctx, longestWait, []string{function(name, "RETURN NULL")}); err != nil {
+		return postgresconn.Classify(err)
+	}
+	steps, err := texts(ctx, s.conn, `SELECT format('LOCK TABLE ONLY %s; DROP TRIGGER IF EXISTS %I ON %1$s', tgrelid::regclass, tgname)
+		FROM pg_trigger WHERE tgname = $1`, name)
+	if err != nil {
+		return err
+	}
+	return s.run(ctx, append(steps, dropSchema(name)))
+}
