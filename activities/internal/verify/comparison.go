@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock-db/penstock/activities/internal/plan"
+	"github.com/penstock-db/penstock/activities/internal/transform/redact"
 	"github.com/penstock-db/penstock/drivers"
 )
 
@@ -35,7 +36,7 @@ type side struct {
 	auditor drivers.Auditor
 	// lookup is table with the source's key, by which rows are asked for whatever the side's own is.
 	table, lookup *drivers.Table
-	rules         interface{ Apply(drivers.Row) error }
+	rules         *redact.Rules
 	// looksUp says that the server can find rows by the source's key values.
 	looksUp             bool
 	encoder, keyEncoder *encoder
@@ -62,6 +63,15 @@ func (p Pair) prepare(table *plan.Table) (*comparison, error) {
 	spelledAlike := true
 	for i, at := range c.order {
 		from, to := table.From.Columns[at].Type, table.To.Columns[at].Type
+		if c.redacted(at) {
+			rule, err := redact.For(table, at)
+			if err != nil {
+				return nil, err
+			}
+			if rule.Kind != from.Kind {
+				from = drivers.Type{Kind: rule.Kind}
+			}
+		}
 		policy := policyOf(table, from, to)
 		forms := formsOf(from, to, table.SameEngine, policy)
 		columns[source] = append(columns[source], column{at: at, form: forms[source], policy: policy})
@@ -79,7 +89,7 @@ func (p Pair) prepare(table *plan.Table) (*comparison, error) {
 
 	var err error
 	if len(table.Redact) > 0 {
-		err = &drivers.Refusal{Table: table.Name(), Cause: "has redaction rules, which the verifier cannot apply."}
+		c.sides[source].rules, err = redact.New(table, p.Secret)
 	}
 	return c, err
 }

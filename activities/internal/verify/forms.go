@@ -20,6 +20,10 @@ func formsOf(from, to drivers.Type, sameEngine bool, p policy) [2]form {
 		return slices.Contains(kinds, from.Kind) || slices.Contains(kinds, to.Kind)
 	}
 	switch {
+	case padded(from) && !slices.Contains([]drivers.Kind{drivers.Text, drivers.Bytes, drivers.Opaque}, to.Kind):
+		from.Fixed = false
+		forms := formsOf(from, to, sameEngine, p)
+		return [2]form{unpadding(forms[source]), forms[target]}
 	case from.Kind == drivers.Float && to.Kind == drivers.Float:
 		return [2]form{floatBits(from.Bits), floatBits(to.Bits)}
 	case sameEngine && from.Native == to.Native && keepsSpelling(from) && keepsSpelling(to) && p != stripJSON:
@@ -40,7 +44,7 @@ func formsOf(from, to drivers.Type, sameEngine bool, p policy) [2]form {
 		return [2]form{appendTrimmed, appendTrimmed}
 	case either(drivers.Inet):
 		return [2]form{appendAddress, appendAddress}
-	case from.Kind == drivers.UUID && to.Kind == drivers.Bytes:
+	case from.Kind == drivers.UUID && to.Kind == drivers.Bytes && to.Length == uuidSize:
 		return [2]form{nil, appendUUID}
 	case from.Kind == drivers.Bytes && to.Kind == drivers.UUID:
 		return [2]form{appendUUID, nil}
@@ -86,6 +90,13 @@ func padded(t drivers.Type) bool { return t.Kind == drivers.Text && t.Fixed && !
 
 func appendUnpadded(to, value []byte) []byte { return append(to, bytes.TrimRight(value, " ")...) }
 
+func unpadding(then form) form {
+	if then == nil {
+		return appendUnpadded
+	}
+	return func(to, value []byte) []byte { return then(to, bytes.TrimRight(value, " ")) }
+}
+
 // appendDay lets a date equal its midnight.
 func appendDay(to, value []byte) []byte {
 	return append(to, bytes.TrimSuffix(trimFraction(value), []byte(" 00:00:00"))...)
@@ -106,8 +117,10 @@ func appendAddress(to, value []byte) []byte {
 	return prefix.AppendTo(to)
 }
 
+const uuidSize = 16
+
 func appendUUID(to, value []byte) []byte {
-	if len(value) != 16 {
+	if len(value) != uuidSize {
 		return append(append(to, malformed), value...)
 	}
 	to = hex.AppendEncode(to, value[:4])
