@@ -54,18 +54,26 @@ func chromiumCommand() (cmd *exec.Cmd, err error) {
 	}
 	err = withCache("chromium", func(folder string) error {
 		fonts := filepath.Join(folder, "fonts.conf")
+		if _, err := os.Stat(fonts); err != nil {
+			if err := installChromium(folder, fonts); err != nil {
+				return err
+			}
+		}
 		cmd = exec.Command(filepath.Join(folder, "usr/lib/chromium/chromium-headless-shell"))
-		cmd.Env = append(append(os.Environ(), "FONTCONFIG_FILE="+fonts), libraryPath(folder))
-		if _, err := os.Stat(fonts); err == nil {
-			return nil
-		}
-		if err := os.RemoveAll(folder); err != nil {
-			return err
-		}
-		if err := installDebian(folder, "chromium-headless-shell", "chromium-common", "fonts-dejavu-core"); err != nil {
-			return err
-		}
-		return os.WriteFile(fonts, []byte(`<fontconfig><dir prefix="relative">usr/share/fonts</dir><cachedir prefix="relative">fonts</cachedir></fontconfig>`), 0o644)
+		cmd.Env = append(os.Environ(), "FONTCONFIG_FILE="+fonts, libraryPath(folder))
+		return nil
 	})
 	return cmd, err
+}
+
+// installChromium writes the fonts' configuration last, so that it marks a whole install.
+func installChromium(folder, fonts string) error {
+	if err := os.RemoveAll(folder); err != nil {
+		return err
+	}
+	if err := installDebian(folder, "chromium-headless-shell", "chromium-common", "fonts-dejavu-core"); err != nil {
+		return err
+	}
+	const conf = `<fontconfig><dir prefix="relative">usr/share/fonts</dir><cachedir prefix="relative">fonts</cachedir></fontconfig>`
+	return os.WriteFile(fonts, []byte(conf), 0o644)
 }
