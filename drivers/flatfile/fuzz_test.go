@@ -26,7 +26,7 @@ func FuzzDelimited(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string, literal bool) {
 		r := reading{content: content}
 		if literal {
-			r.options = options{Quote: "none", Null: "x", Decimal: "comma", DateOrder: "mdy"}
+			r.options = flags{Quote: "none", Null: "x", Decimal: "comma", DateOrder: "mdy"}
 		}
 		agree(t, r)
 	})
@@ -42,12 +42,12 @@ func FuzzCell(f *testing.F) {
 		drivers.Integer, drivers.Decimal, drivers.Float, drivers.Bool, drivers.Date, drivers.Timestamp,
 		drivers.Instant, drivers.Time, drivers.Duration, drivers.Bytes, drivers.UUID,
 	}
-	flags := []options{{}, {Decimal: "comma", DateOrder: "dmy", TimeZone: "Europe/Paris"}, {Decimal: "point", DateOrder: "mdy"}}
+	choices := []flags{{}, {Decimal: "comma", DateOrder: "dmy", TimeZone: "Europe/Paris"}, {Decimal: "point", DateOrder: "mdy"}}
 	for i, seed := range []string{"1,234", "-1 234,5", "1.5e-3", "yes", "3 Apr 2025", "4/3/2025 9:05 PM", "2025-04-03T10:00:00.5+02:00", "9:05", "-30:00:00", `\x41`} {
 		f.Add(seed, uint8(i), uint8(2-i%2))
 	}
 	f.Fuzz(func(t *testing.T, cell string, kind, flag uint8) {
-		agree(t, reading{content: "id\tv\n1\t" + cell, options: flags[int(flag)%len(flags)], kinds: []drivers.Kind{drivers.Text, kinds[int(kind)%len(kinds)]}})
+		agree(t, reading{content: "id\tv\n1\t" + cell, options: choices[int(flag)%len(choices)], kinds: []drivers.Kind{drivers.Text, kinds[int(kind)%len(kinds)]}})
 	})
 }
 

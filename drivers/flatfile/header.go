@@ -90,7 +90,7 @@ func usual(table, title []record) bool {
 // names reports whether the cells could all be names of columns, with empty ones only at the end.
 func names(cells []cell) bool {
 	n := filled(cells)
-	return !slices.ContainsFunc(cells[:n], func(c cell) bool { return c.empty() || valueLike(c) })
+	return !slices.ContainsFunc(cells[:n], func(c cell) bool { return c.empty() || looks(c) != classText })
 }
 
 // alike reports whether two lines have numbers and dates in the same columns, and some.
@@ -98,22 +98,24 @@ func alike(header, row []cell) bool {
 	values := 0
 	for i, c := range header {
 		switch {
-		case c.empty() || row[i].empty() || year.Match(trim(c.text)):
-		case valueLike(c) != valueLike(row[i]):
+		case c.empty() || row[i].empty() || year.Match(trim(c.text)) || year.Match(trim(row[i].text)):
+		case looks(c) != looks(row[i]):
 			return false
-		case valueLike(c):
+		case looks(c) != classText:
 			values++
 		}
 	}
 	return values > 0
 }
 
-// valueLike reports whether a cell is a number or a date. A year is often the name of a column.
-func valueLike(c cell) bool {
+// looks tells numbers and dates from text. A year is often the name of a column, so it is text.
+func looks(c cell) class {
 	value := trim(c.text)
-	if _, ok := parseNumber(value, '.', false); ok {
-		return !year.Match(value)
+	if _, ok := parseNumber(value, '.', false); ok && !year.Match(value) {
+		return classNumber
 	}
-	_, problem := parseMoment(value, "")
-	return problem != flawDate
+	if _, problem := parseMoment(value, ""); problem != flawDate {
+		return classDate
+	}
+	return classText
 }

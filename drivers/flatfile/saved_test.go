@@ -13,7 +13,7 @@ import (
 	"github.com/penstock-db/penstock/drivers"
 )
 
-type options = drivers.FileOptions
+type flags = drivers.FileOptions
 
 const clean = "id,name,amount,born\n1,Zoë,1234.5,2025-04-03\n2,\"Lee, \"\"Al\"\"\",,2024-12-25\n3,,0.25,\n"
 
@@ -46,11 +46,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, r := range map[string]reading{
 		"clean":                     {content: clean},
 		"Excel, CSV UTF-8":          {content: byteOrderMark + crlf(clean)},
-		"Excel, CSV":                {content: encode(charmap.Windows1252, crlf(clean)), options: options{Encoding: "windows-1252"}},
-		"Excel, CSV Macintosh":      {content: encode(charmap.Macintosh, strings.ReplaceAll(clean, "\n", "\r")), options: options{Encoding: "macintosh"}},
+		"Excel, CSV":                {content: encode(charmap.Windows1252, crlf(clean)), options: flags{Encoding: "windows-1252"}},
+		"Excel, CSV Macintosh":      {content: encode(charmap.Macintosh, strings.ReplaceAll(clean, "\n", "\r")), options: flags{Encoding: "macintosh"}},
 		"Excel, Unicode text":       {name: "people.tsv", content: encode(little, crlf(tabs))},
-		"Excel, German":             {content: byteOrderMark + crlf(german), options: options{Decimal: "comma", DateOrder: "dmy"}},
-		"Excel, American":           {content: crlf(american), options: options{Decimal: "point", DateOrder: "mdy"}},
+		"Excel, German":             {content: byteOrderMark + crlf(german), options: flags{Decimal: "comma", DateOrder: "dmy"}},
+		"Excel, American":           {content: crlf(american), options: flags{Decimal: "point", DateOrder: "mdy"}},
 		"Excel, title":              {content: crlf("People,,,\n,,,\n" + clean + ",,,\n,,,\n")},
 		"Excel, title touching":     {content: crlf("People,,,\n" + clean)},
 		"Excel, export details":     {content: crlf("Exported,2025-01-01,,\nBy,me,,\n,,,\n" + clean)},
@@ -68,7 +68,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"editor, title with commas": {content: "People, by age\n\n" + semicolons},
 		"editor, comment":           {content: "# made by hand, in April\n" + clean},
 		"editor, spaces":            {content: "id, name, amount, born\n1, Zoë, 1234.5 , 2025-04-03\n2, \"Lee, \"\"Al\"\"\", , 2024-12-25\n3, , 0.25,\n"},
-		"editor, chosen header":     {content: "a,b,c,d\n" + clean, options: options{Header: 2}},
+		"editor, chosen header":     {content: "a,b,c,d\n" + clean, options: flags{Header: 2}},
 		"capital extension, gzip":   {name: "people.CSV.GZ", content: zip(clean)},
 		"gzip of two members":       {name: "people.csv.gz", content: zip(clean[:30]) + zip(clean[30:])},
 		"NDJSON": {name: "people.jsonl", content: byteOrderMark + crlf(`{"id":1,"name":"Zo\u00eb","amount":1234.5,"born":"2025-04-03"}
@@ -106,7 +106,7 @@ func TestWhatIsSkippedIsSaid(t *testing.T) {
 func TestEmptyAndNull(t *testing.T) {
 	reading{content: "a,b\n1,\n2,\"\"\n3,NULL\n4, \n\"\",\"\"\n"}.want(t, "1|∅", "2|", "3|NULL", "4| ", "|")
 	reading{content: "a\nx\n\n\"\"\ny\n"}.want(t, "x", "∅", "", "y")
-	reading{content: "a,b\n\\N,\"\\N\"\n", options: options{Null: `\N`}}.want(t, `∅|\N`)
+	reading{content: "a,b\n\\N,\"\\N\"\n", options: flags{Null: `\N`}}.want(t, `∅|\N`)
 	reading{content: "a,b\n\"\",\"\"\n", kinds: []drivers.Kind{drivers.Integer, drivers.Text}}.want(t, "∅|")
 }
 
@@ -116,7 +116,7 @@ func TestTextKeepsItsBytes(t *testing.T) {
 	if o.ranges != 3 {
 		t.Errorf("5 rows make %d ranges of 2, want 3", o.ranges)
 	}
-	reading{name: "t.tsv", content: "a\tb\n1\t\"Weird\" Al\n", options: options{Quote: "none"}}.want(t, `1|"Weird" Al`)
+	reading{name: "t.tsv", content: "a\tb\n1\t\"Weird\" Al\n", options: flags{Quote: "none"}}.want(t, `1|"Weird" Al`)
 	reading{content: "name;note\nx;a, b\ny;c, d\n"}.want(t, "x|a, b", "y|c, d")
 	reading{content: "word\none\ntwo;three\nfour\n"}.want(t, "one", "two;three", "four")
 }

@@ -63,60 +63,60 @@ func TestJSONTypes(t *testing.T) {
 	if want := "n bigint, s text, b boolean, doc json, mixed json, late text"; o.columns() != want {
 		t.Errorf("got %s, want %s", o.columns(), want)
 	}
-	reading{name: "t.ndjson", content: `{"a":[["x y",null],["NULL","q\"\\"]],"b":1.5}`, options: options{Decimal: "comma"},
+	reading{name: "t.ndjson", content: `{"a":[["x y",null],["NULL","q\"\\"]],"b":1.5}`, options: flags{Decimal: "comma"},
 		kinds: []drivers.Kind{drivers.Array, drivers.Decimal}}.want(t, `{{"x y",NULL},{"NULL","q\"\\"}}|1.5`)
 }
 
 func TestCellsInAnExistingTablesTypes(t *testing.T) {
-	paris := options{TimeZone: "Europe/Paris"}
+	paris := flags{TimeZone: "Europe/Paris"}
 	for _, c := range []struct {
 		kind    drivers.Kind
 		cell    string
-		options options
+		options flags
 		// want is the value, or after ! a word of the refusal.
 		want string
 	}{
-		{drivers.Integer, " +007 ", options{}, "7"},
-		{drivers.Integer, "12.0", options{}, "12"},
-		{drivers.Integer, "12.5", options{}, "!fraction"},
-		{drivers.Integer, "n/a", options{}, "!--null-text"},
-		{drivers.Integer, "1,234", options{}, "!--decimal-mark"},
-		{drivers.Integer, "1,234", options{Decimal: "point"}, "1234"},
-		{drivers.Decimal, "12,5", options{}, "!--decimal-mark comma"},
-		{drivers.Decimal, "12,5", options{Decimal: "point"}, "!not a number"},
-		{drivers.Decimal, "12.5", options{Decimal: "comma"}, "!not a number"},
-		{drivers.Decimal, "-1\u00a0234,5", options{Decimal: "comma"}, "-1234.5"},
-		{drivers.Decimal, "1.234", options{}, "!--decimal-mark"},
-		{drivers.Decimal, "1.234", options{Decimal: "comma"}, "1234"},
-		{drivers.Decimal, "1.234", options{Decimal: "point"}, "1.234"},
-		{drivers.Decimal, "1e999999999", options{}, "!not a number"},
-		{drivers.Float, "-inf", options{}, "-Infinity"},
-		{drivers.Bool, "Yes", options{}, "1"},
-		{drivers.Bool, "2", options{}, "!neither"},
-		{drivers.Date, "03/04/2025", options{}, "!--date-order"},
-		{drivers.Date, "03/04/2025", options{DateOrder: "dmy"}, "2025-04-03"},
-		{drivers.Date, "03/04/2025", options{DateOrder: "mdy"}, "2025-03-04"},
-		{drivers.Date, "25/12/2025", options{}, "2025-12-25"},
-		{drivers.Date, "25/12/2025", options{DateOrder: "mdy"}, "!calendar"},
-		{drivers.Date, "25/12/25", options{DateOrder: "dmy"}, "!century"},
-		{drivers.Date, "3-Apr-2025", options{}, "2025-04-03"},
-		{drivers.Date, "April 3, 2025", options{}, "2025-04-03"},
-		{drivers.Date, "2025-04-03 10:00", options{}, "!time of day"},
-		{drivers.Date, "45750", options{}, "!not a date"},
-		{drivers.Timestamp, "4/3/2025 12:05 AM", options{DateOrder: "mdy"}, "2025-04-03 00:05:00"},
-		{drivers.Timestamp, "2025-04-03 10:00:00.1234560", options{}, "2025-04-03 10:00:00.123456"},
-		{drivers.Timestamp, "2025-04-03 10:00:00.1234567", options{}, "!microsecond"},
-		{drivers.Instant, "0000-00-00 00:00:00", options{}, "0000-00-00 00:00:00"},
-		{drivers.Instant, "2025-04-03 10:00:00-03", options{}, "2025-04-03 13:00:00"},
-		{drivers.Instant, "2025-04-03 10:00:00", options{}, "!--source-time-zone"},
+		{drivers.Integer, " +007 ", flags{}, "7"},
+		{drivers.Integer, "12.0", flags{}, "12"},
+		{drivers.Integer, "12.5", flags{}, "!fraction"},
+		{drivers.Integer, "n/a", flags{}, "!--null-text"},
+		{drivers.Integer, "1,234", flags{}, "!--decimal-mark"},
+		{drivers.Integer, "1,234", flags{Decimal: "point"}, "1234"},
+		{drivers.Decimal, "12,5", flags{}, "!--decimal-mark comma"},
+		{drivers.Decimal, "12,5", flags{Decimal: "point"}, "!not a number"},
+		{drivers.Decimal, "12.5", flags{Decimal: "comma"}, "!not a number"},
+		{drivers.Decimal, "-1\u00a0234,5", flags{Decimal: "comma"}, "-1234.5"},
+		{drivers.Decimal, "1.234", flags{}, "!--decimal-mark"},
+		{drivers.Decimal, "1.234", flags{Decimal: "comma"}, "1234"},
+		{drivers.Decimal, "1.234", flags{Decimal: "point"}, "1.234"},
+		{drivers.Decimal, "1e999999999", flags{}, "!not a number"},
+		{drivers.Decimal, "-inf", flags{}, "-Infinity"},
+		{drivers.Bool, "Yes", flags{}, "1"},
+		{drivers.Bool, "2", flags{}, "!neither"},
+		{drivers.Date, "03/04/2025", flags{}, "!--date-order"},
+		{drivers.Date, "03/04/2025", flags{DateOrder: "dmy"}, "2025-04-03"},
+		{drivers.Date, "03/04/2025", flags{DateOrder: "mdy"}, "2025-03-04"},
+		{drivers.Date, "25/12/2025", flags{}, "2025-12-25"},
+		{drivers.Date, "25/12/2025", flags{DateOrder: "mdy"}, "!calendar"},
+		{drivers.Date, "25/12/25", flags{DateOrder: "dmy"}, "!century"},
+		{drivers.Date, "3-Apr-2025", flags{}, "2025-04-03"},
+		{drivers.Date, "April 3, 2025", flags{}, "2025-04-03"},
+		{drivers.Date, "2025-04-03 10:00", flags{}, "!time of day"},
+		{drivers.Date, "45750", flags{}, "!not a date"},
+		{drivers.Timestamp, "4/3/2025 12:05 AM", flags{DateOrder: "mdy"}, "2025-04-03 00:05:00"},
+		{drivers.Timestamp, "2025-04-03 10:00:00.1234560", flags{}, "2025-04-03 10:00:00.123456"},
+		{drivers.Timestamp, "2025-04-03 10:00:00.1234567", flags{}, "!microsecond"},
+		{drivers.Instant, "0000-00-00 00:00:00", flags{}, "0000-00-00 00:00:00"},
+		{drivers.Instant, "2025-04-03 10:00:00-03", flags{}, "2025-04-03 13:00:00"},
+		{drivers.Instant, "2025-04-03 10:00:00", flags{}, "!--source-time-zone"},
 		{drivers.Instant, "2025-04-03 10:00:00", paris, "2025-04-03 08:00:00"},
-		{drivers.Instant, "2025-04-03 10:00:00", options{TimeZone: "+05:30"}, "2025-04-03 04:30:00"},
+		{drivers.Instant, "2025-04-03 10:00:00", flags{TimeZone: "+05:30"}, "2025-04-03 04:30:00"},
 		{drivers.Instant, "2025-03-30 02:30:00", paris, "!skipped or showed twice"},
 		{drivers.Instant, "2025-10-26 02:30:00", paris, "!skipped or showed twice"},
-		{drivers.Time, "9:05 pm", options{}, "21:05:00"},
-		{drivers.Duration, "-100:00:00.50", options{}, "-100:00:00.5"},
-		{drivers.Bytes, `\x4142`, options{}, "AB"},
-		{drivers.UUID, "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11", options{}, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
+		{drivers.Time, "9:05 pm", flags{}, "21:05:00"},
+		{drivers.Duration, "-100:00:00.50", flags{}, "-100:00:00.5"},
+		{drivers.Bytes, `\x4142`, flags{}, "AB"},
+		{drivers.UUID, "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11", flags{}, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
 	} {
 		r := reading{content: "id;v\n1;" + c.cell + "\n", options: c.options, kinds: []drivers.Kind{drivers.Integer, c.kind}}
 		if word, refused := strings.CutPrefix(c.want, "!"); !refused {

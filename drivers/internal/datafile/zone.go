@@ -13,6 +13,9 @@ func Zone(name string) (*time.Location, error) {
 	if name == "" {
 		return nil, nil //nolint:nilnil // no zone was stated
 	}
+	if name == "+00:00" {
+		return time.UTC, nil
+	}
 	if offset, err := time.Parse("-07:00", name); err == nil {
 		_, seconds := offset.Zone()
 		return time.FixedZone(name, seconds), nil
