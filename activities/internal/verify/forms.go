@@ -71,11 +71,8 @@ func sameSpelling(from, to drivers.Type) bool {
 	within := func(kinds ...drivers.Kind) bool {
 		return slices.Contains(kinds, from.Kind) && slices.Contains(kinds, to.Kind)
 	}
-	switch {
-	case from.Kind == drivers.Float:
+	if from.Kind == drivers.Float {
 		return to.Kind == drivers.Float && from.Bits == to.Bits
-	case padded(from) && !padded(to):
-		return false
 	}
 	return from.Kind == to.Kind ||
 		within(drivers.Bool, drivers.Integer) ||

@@ -7,7 +7,6 @@ package verify
 
 import (
 	"context"
-	"slices"
 
 	"github.com/penstock-db/penstock/activities/internal/plan"
 	"github.com/penstock-db/penstock/drivers"
@@ -57,9 +56,6 @@ func (p Pair) Table(ctx context.Context, table *plan.Table, found Found) error {
 	return err
 }
 
-// keysAtOnce bounds the keys in one query.
-const keysAtOnce = 500
-
 // Keys compares just the rows with these keys, which are from the source table's RowKey.
 // A key that neither side has is no difference.
 func (p Pair) Keys(ctx context.Context, table *plan.Table, keys []drivers.Key, found Found) error {
@@ -70,51 +66,3 @@ func (p Pair) Keys(ctx context.Context, table *plan.Table, keys []drivers.Key, f
 	return c.keys(ctx, keys, found)
 }
 
-func (c *comparison) keys(ctx context.Context, keys []drivers.Key, found Found) error {
-	if len(c.key) == 0 {
-		return &drivers.Refusal{Table: c.table.Name(), Cause: "has no key by which its rows can be compared."}
-	}
-	keys = slices.Compact(slices.Sorted(slices.Values(keys)))
-	size := keysAtOnce
-	if !c.sides[source].looksUp || !c.sides[target].looksUp {
-		size = max(1, len(keys)) // each batch reads a whole table
-	}
-	for batch := range slices.Chunk(keys, size) {
-		asked := map[identity]drivers.Key{}
-		audits := c.audits(Range{})
-		for _, key := range batch {
-			stored, id := c.locate(key)
-			asked[id] = key
-			for s, values := range [2]drivers.Row{key.Values(), stored} {
-				if c.sides[s].looksUp && len(batch) <= keysAtOnce && !slices.ContainsFunc(values, isNull) {
-					audits[s].Keys = append(audits[s].Keys, values)
-				}
-			}
-		}
-		err := c.match(ctx, audits, func(e *encoder) (string, bool) {
-			key, wanted := asked[e.identity()]
-			return string(key), wanted
-		}, found)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// locate returns the values that the target should hold for a source's key, and the key's identity.
-func (c *comparison) locate(key drivers.Key) (drivers.Row, identity) {
-	e := c.sides[source].keyEncoder
-	row := make(drivers.Row, len(c.table.From.Columns))
-	for i, value := range key.Values() {
-		row[c.key[i]] = value
-	}
-	e.encode(row)
-	stored := make(drivers.Row, len(c.key))
-	for i, at := range c.key {
-		stored[i] = slices.Clone(e.columns[i].policy.apply(row[at]))
-	}
-	return stored, e.identity()
-}
-
-func isNull(value []byte) bool { return value == nil }

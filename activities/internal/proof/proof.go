@@ -1,0 +1,108 @@
+// Package proof runs one verification: it cuts the tables into parts, compares each part, and adds
+// their outcomes up to a report. All that may hold a key stays in a Store.
+package proof
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/penstock-db/penstock/activities/internal/plan"
+	"github.com/penstock-db/penstock/activities/internal/verify"
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Proof is one verification, connected.
+type Proof struct {
+	Pair  verify.Pair
+	Store Store
+	Depth spec.Depth
+	// Suspect is set while the source is followed. A row that differs is then no mismatch yet:
+	// its key goes here, for the applier to compare again.
+	Suspect func(ctx context.Context, table Table, keys []drivers.Key) error
+}
+
+// Table is a table to verify. Number and Generation are the ledger's, where there is one.
+type Table struct {
+	Number     int         `json:"number"`
+	Generation int         `json:"generation,omitempty"`
+	Plan       *plan.Table `json:"plan"`
+	// Cause says why the table cannot be examined, if that is known beforehand.
+	Cause *drivers.Refusal `json:"cause,omitempty"`
+}
+
+// piece is a range of a table.
+type piece struct {
+	Table
+	Range verify.Range `json:"range,omitzero"`
+	// First marks one piece of each table, which speaks for its structure.
+	First bool  `json:"first,omitempty"`
+	Seed  int32 `json:"seed,omitempty"`
+}
+
+// part is what one activity compares: a range, or several small tables.
+type part []piece
+
+const (
+	// partRows is about how many rows a part holds, unless the spec's chunks are smaller.
+	partRows = 500_000
+	// partBytes keeps a part of wide rows as short as one of narrow ones.
+	partBytes = 256 << 20
+	// A table costs about as much as this many rows, however few it has.
+	tableRows = 2000
+)
+
+// Begin forgets any earlier verification in the store, plans the parts, and returns their number.
+func (p Proof) Begin(ctx context.Context, tables []Table, chunkRows int64) (int, error) {
+	tables = slices.Clone(tables)
+	slices.SortStableFunc(tables, func(a, b Table) int { return cmp.Compare(b.Plan.From.Rows, a.Plan.From.Rows) })
+	var parts []part
+	var shared part
+	var sharedRows, sharedBytes int64
+	seed := rand.Int32()
+	for _, table := range tables {
+		from := &table.Plan.From
+		ranges := []verify.Range{{}}
+		if table.Cause == nil && !p.defers(table) {
+			rows := min(cmp.Or(chunkRows, partRows), max(1, partBytes/(from.Bytes/(from.Rows+1)+1)))
+			split, err := p.Pair.Split(ctx, table.Plan, max(rows, tableRows))
+			if err != nil && !lasting(ctx, err) {
+				return 0, err
+			}
+			if err == nil { // otherwise reading the table meets the same error, and reports it
+				ranges = split
+			}
+		}
+		if len(ranges) > 1 {
+			for i, r := range ranges {
+				parts = append(parts, part{{Table: table, Range: r, First: i == 0, Seed: seed}})
+			}
+			continue
+		}
+		shared = append(shared, piece{Table: table, First: true, Seed: seed})
+		sharedRows, sharedBytes = sharedRows+from.Rows+tableRows, sharedBytes+from.Bytes
+		if sharedRows >= partRows/2 || sharedBytes >= partBytes/2 {
+			parts, shared, sharedRows, sharedBytes = append(parts, shared), nil, 0, 0
+		}
+	}
+	if len(shared) > 0 {
+		parts = append(parts, shared)
+	}
+	if err := p.Store.Reset(ctx); err != nil {
+		return 0, err
+	}
+	for i, next := range parts {
+		if err := put(ctx, p.Store, kindPart, i, next); err != nil {
+			return 0, err
+		}
+	}
+	return len(parts), nil
+}
+
+// defers reports whether the table is stale by design until its last load, after which it is compared.
+func (p Proof) defers(table Table) bool { return p.Suspect != nil && table.Plan.Unstreamed != "" }
+
+// lasting reports whether an error would come again.
+func lasting(ctx context.Context, err error) bool { return ctx.Err() == nil && !drivers.IsTransient(err) }
