@@ -87,6 +87,13 @@ func usual(table, title []record) bool {
 	return same > other && (same > 1 || filled(title[len(title)-1].cells) == 0)
 }
 
+// couldBeOneColumn reports whether a title may as well be the header of one column, whose values
+// happen to hold the delimiter.
+func couldBeOneColumn(title, body []record) bool {
+	return len(title) == 1 && len(title[0].cells) == 1 && filled(title[0].cells) == 1 && !separatorHint(title[0]) &&
+		!slices.ContainsFunc(body, func(r record) bool { return !names(r.cells) })
+}
+
 // names reports whether the cells could all be names of columns, with empty ones only at the end.
 func names(cells []cell) bool {
 	n := filled(cells)

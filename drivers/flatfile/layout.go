@@ -34,6 +34,8 @@ type sample struct {
 	delimiter byte
 	records   []record
 	failure   error
+	// expected says that the format or the user calls for this delimiter.
+	expected bool
 }
 
 var (
@@ -59,6 +61,9 @@ func (f *file) readLayout() (*layout, error) {
 		return nil, f.refuse(doubt, best.records[at].line, "", nil)
 	}
 	header, body := best.records[at], best.records[at+1:]
+	if f.options.Header == 0 && !best.expected && couldBeOneColumn(best.records[:at], body) {
+		return nil, f.refuse(flawTwoHeaders, best.records[at-1].line, "", nil)
+	}
 	l := &layout{dialect: dialect{delimiter: best.delimiter, literal: f.options.Quote == "none"}, line: header.line}
 	if l.padded = padded(header.cells); l.padded {
 		l.notes = append(l.notes, f.note("a space follows each delimiter of the header, so such spaces are dropped in the rows too."))
@@ -125,17 +130,18 @@ func (f *file) bestSample() (sample, error) {
 	case f.options.delimiter != 0:
 		candidates = []byte{f.options.delimiter}
 	case f.format == formatTSV:
-		candidates = []byte("\t")
+		candidates = []byte("\t,;|")
 	}
 	var best sample
 	bestScore := -1
-	for _, delimiter := range candidates {
+	for i, delimiter := range candidates {
 		s, err := f.sample(dialect{delimiter: delimiter, literal: f.options.Quote == "none"})
 		if err != nil {
 			return s, err
 		}
 		if score := s.score(int64(f.options.Header)); score > bestScore {
 			best, bestScore = s, score
+			best.expected = i == 0
 		}
 	}
 	return best, nil

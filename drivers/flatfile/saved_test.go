@@ -61,6 +61,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"LibreOffice, semicolons":   {content: semicolons},
 		"editor, UTF-16 BE":         {content: encode(big, clean)},
 		"editor, tabs in a .csv":    {content: tabs},
+		"editor, commas in a .tsv":  {name: "people.tsv", content: clean},
 		"editor, no final newline":  {content: strings.TrimSuffix(clean, "\n")},
 		"editor, blank lines":       {content: "\n" + strings.ReplaceAll(clean, "\n", "\n\n \n")},
 		"editor, mixed line ends":   {content: strings.Replace(clean, "\n", "\r\n", 2)},
@@ -118,6 +119,8 @@ func TestTextKeepsItsBytes(t *testing.T) {
 	}
 	reading{name: "t.tsv", content: "a\tb\n1\t\"Weird\" Al\n", options: flags{Quote: "none"}}.want(t, `1|"Weird" Al`)
 	reading{content: "name;note\nx;a, b\ny;c, d\n"}.want(t, "x|a, b", "y|c, d")
+	reading{content: "to\na;b\nc;d\n"}.refused(t, "line 1", "--header-line")
+	reading{content: "to\na;b\nc;d\n", options: flags{Header: 1}}.want(t, "a;b", "c;d")
 	reading{content: "word\none\ntwo;three\nfour\n"}.want(t, "one", "two;three", "four")
 }
 
