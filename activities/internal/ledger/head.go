@@ -19,8 +19,10 @@ type Head struct {
 	Started time.Time  `json:"started"`
 	Phase   spec.Phase `json:"phase"`
 	// Epoch rises whenever the right to write passes on. A writer that holds an earlier one cannot commit.
-	Epoch  int64 `json:"epoch"`
-	Paused bool  `json:"paused,omitempty"`
+	Epoch int64 `json:"epoch"`
+	// Planned is the epoch in which the plan was last made. Steps that were started for an earlier one do nothing.
+	Planned int64 `json:"planned,omitempty"`
+	Paused  bool  `json:"paused,omitempty"`
 	// Blocked says why the migration waits. It may hold keys and values.
 	Blocked       string `json:"blocked,omitempty"`
 	Unverified    bool   `json:"unverified,omitempty"`

@@ -36,10 +36,16 @@ type State struct {
 	// rule or differ from the source's, or an operator asked.
 	Stale string `json:"stale,omitempty"`
 	// Unsettled says that a cascade ran over rows that were newer than it, so the table must be
-	// compared and repaired. Settled counts how often it has been, until it is verified.
+	// compared and repaired. Settled counts how often it has been.
 	Unsettled bool `json:"unsettled,omitempty"`
 	Settled   int  `json:"settled,omitempty"`
 }
+
+// maxSettled bounds how often a table is compared and repaired before its fault is taken as real.
+const maxSettled = 4
+
+// Doubtful reports whether a fault in the table's rows may be left over from its cascades.
+func (s State) Doubtful() bool { return s.Settled > 0 && s.Settled < maxSettled }
 
 // Table is a table's plan and progress.
 type Table struct {

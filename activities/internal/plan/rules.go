@@ -85,7 +85,7 @@ func with(pairs map[string]string, name, value string) map[string]string {
 // Guard makes a refusal name this table, and takes out of it what a redaction rule hides.
 func (t *Table) Guard(err error) error {
 	refusal := drivers.AsRefusal(err)
-	if refusal == nil {
+	if refusal == nil || drivers.IsTransient(err) {
 		return err
 	}
 	guarded := *refusal

@@ -1,0 +1,186 @@
+package activities
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/penstock-db/penstock/activities/internal/follow"
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/activities/internal/load"
+	"github.com/penstock-db/penstock/activities/internal/verify"
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// pool keeps what has been opened, for as long as the worker runs.
+type pool[T io.Closer] struct {
+	mutex   sync.Mutex
+	entries map[poolKey]*entry[T]
+}
+
+type poolKey struct {
+	engine   string
+	endpoint drivers.Endpoint
+}
+
+type entry[T io.Closer] struct {
+	// lock is held while connecting, and can be waited for with a context.
+	lock  chan struct{}
+	value T
+	open  bool
+}
+
+func (p *pool[T]) get(ctx context.Context, key poolKey, open func(context.Context, drivers.Endpoint) (T, error)) (value T, err error) {
+	p.mutex.Lock()
+	if p.entries == nil {
+		p.entries = map[poolKey]*entry[T]{}
+	}
+	e := p.entries[key]
+	if e == nil {
+		e = &entry[T]{lock: make(chan struct{}, 1)}
+		p.entries[key] = e
+	}
+	p.mutex.Unlock()
+	select {
+	case e.lock <- struct{}{}:
+		defer func() { <-e.lock }()
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
+	if !e.open {
+		if e.value, err = open(ctx, key.endpoint); err != nil {
+			return value, err
+		}
+		e.open = true
+	}
+	return e.value, nil
+}
+
+func (p *pool[T]) close() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for _, e := range p.entries {
+		e.lock <- struct{}{}
+		if e.open {
+			_ = e.value.Close() // nothing is left to lose
+		}
+		e.open = false
+		<-e.lock
+	}
+}
+
+// unresolvedError is a connection or a driver that the worker does not know.
+type unresolvedError struct{ error }
+
+func (e unresolvedError) Unwrap() error { return e.error }
+
+func (a *Activities) resolve(name, driver string, files drivers.FileOptions) (drivers.Engine, poolKey, error) {
+	connection, err := a.config.Resolve(name, driver)
+	if err != nil {
+		err = unresolvedError{err}
+	}
+	return connection.Engine, poolKey{engine: connection.Engine.Name, endpoint: drivers.Endpoint{Address: connection.Address, Files: files}}, err
+}
+
+func fileOptions(s spec.Spec) drivers.FileOptions {
+	return drivers.FileOptions{
+		Database: s.SourceDatabase, Encoding: s.Encoding, Delimiter: s.Delimiter, Header: s.HeaderLine,
+		DateOrder: s.DateOrder, Decimal: s.DecimalMark, TimeZone: s.SourceTimeZone,
+	}
+}
+
+func (a *Activities) source(ctx context.Context, s spec.Spec) (drivers.Source, error) {
+	engine, key, err := a.resolve(s.Source, s.SourceDriver, fileOptions(s))
+	if err != nil {
+		return nil, err
+	}
+	return a.sources.get(ctx, key, engine.OpenSource)
+}
+
+func (a *Activities) target(ctx context.Context, s spec.Spec) (drivers.Target, error) {
+	engine, key, err := a.resolve(s.Target, s.TargetDriver, drivers.FileOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if engine.OpenTarget == nil {
+		return nil, &drivers.Refusal{Cause: "The driver " + engine.Name + " reads files, and cannot be a target.", Remedy: "Give --target the URL of a database."}
+	}
+	return a.targets.get(ctx, key, engine.OpenTarget)
+}
+
+// ledger opens the target alone.
+func (a *Activities) ledger(ctx context.Context, job Job) (*ledger.Ledger, error) {
+	target, err := a.target(ctx, job.Spec)
+	if err != nil {
+		return nil, err
+	}
+	return ledger.New(target, job.ID), nil
+}
+
+// connect opens both ends.
+func (a *Activities) connect(ctx context.Context, job Job) (j load.Job, err error) {
+	j = load.Job{ID: job.ID, Spec: job.Spec, Secret: a.config.Secret, Planned: job.Planned}
+	if j.Source, err = a.source(ctx, job.Spec); err != nil {
+		return j, err
+	}
+	if j.Target, err = a.target(ctx, job.Spec); err != nil {
+		return j, err
+	}
+	j.Ledger = ledger.New(j.Target, job.ID)
+	return j, nil
+}
+
+// pair opens the verifier's own connections.
+func (a *Activities) pair(ctx context.Context, s spec.Spec) (verify.Pair, error) {
+	pair := verify.Pair{Secret: a.config.Secret}
+	engine, key, err := a.resolve(s.Source, s.SourceDriver, fileOptions(s))
+	if err == nil {
+		pair.Source, err = a.auditors.get(ctx, key, engine.OpenAuditor)
+	}
+	if err == nil {
+		engine, key, err = a.resolve(s.Target, s.TargetDriver, drivers.FileOptions{})
+	}
+	if err == nil {
+		pair.Target, err = a.auditors.get(ctx, key, engine.OpenAuditor)
+	}
+	return pair, err
+}
+
+func (a *Activities) connectAll(ctx context.Context, job Job) (j follow.Job, err error) {
+	if j.Job, err = a.connect(ctx, job); err == nil {
+		j.Pair, err = a.pair(ctx, job.Spec)
+	}
+	return j, err
+}
+
+// admit waits until the worker's limit leaves room on both databases.
+func (a *Activities) admit(ctx context.Context, s spec.Spec) (release func(), err error) {
+	var held []chan struct{}
+	release = func() {
+		for _, slots := range held {
+			<-slots
+		}
+	}
+	if a.config.MaxConnections == 0 {
+		return release, nil
+	}
+	// One order for all keeps two migrations in opposite directions from waiting for each other.
+	for _, name := range slices.Compact(slices.Sorted(slices.Values([]string{s.Source, s.Target}))) {
+		a.mutex.Lock()
+		if a.slots[name] == nil {
+			a.slots[name] = make(chan struct{}, a.config.MaxConnections)
+		}
+		slots := a.slots[name]
+		a.mutex.Unlock()
+		select {
+		case slots <- struct{}{}:
+			held = append(held, slots)
+		case <-ctx.Done():
+			release()
+			return nil, ctx.Err()
+		}
+	}
+	return release, nil
+}

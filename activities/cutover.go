@@ -1,0 +1,129 @@
+package activities
+
+import (
+	"context"
+
+	"go.temporal.io/sdk/worker"
+
+	"github.com/penstock-db/penstock/activities/internal/cutover"
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/internal/fault"
+)
+
+// The steps of a cutover.
+const (
+	// Gate takes whether a fence will be set.
+	Gate     Step[bool, Attempt] = "penstock.Gate"
+	Fence    Step[Attempt, None] = "penstock.Fence"
+	Drain    Step[Attempt, None] = "penstock.Drain"
+	Check    Step[Attempt, None] = "penstock.Check"
+	Counters Step[Attempt, None] = "penstock.Counters"
+	Seal     Step[Attempt, None] = "penstock.Seal"
+	// Abandon lifts the fence of an attempt whose seal was never sent, even if the target is lost.
+	Abandon Step[Attempt, None] = "penstock.Abandon"
+	// Undo gives an attempt up, and returns whether the seal had won.
+	Undo Step[Undone, bool] = "penstock.Undo"
+	// Announce calls the worker's hook, if it has one.
+	Announce Step[None, None] = "penstock.Announce"
+)
+
+// Attempt is one try at cutting over.
+type Attempt = cutover.Attempt
+
+// Undone is the number of an attempt, and why it is given up.
+type Undone struct {
+	Attempt int    `json:"attempt"`
+	Why     string `json:"why"`
+}
+
+func (a *Activities) registerCutover(r worker.ActivityRegistry) {
+	register(a, r, Gate, a.gate)
+	register(a, r, Fence, a.fenced("cutover.fence", cutover.Job.Fence))
+	register(a, r, Drain, a.fenced("cutover.drain", cutover.Job.Drain))
+	register(a, r, Check, a.fenced("cutover.check", cutover.Job.Check))
+	register(a, r, Counters, a.fenced("cutover.counters", cutover.Job.Counters))
+	register(a, r, Seal, a.fenced("cutover.seal", func(j cutover.Job, ctx context.Context) error {
+		if err := at(ctx, "cutover.sealing"); err != nil {
+			return err
+		}
+		return j.Seal(ctx)
+	}))
+	register(a, r, Abandon, a.abandon)
+	register(a, r, Undo, a.undo)
+	register(a, r, Announce, a.announce)
+}
+
+// at is a fault point whose failure is retried.
+func at(ctx context.Context, point string) error {
+	if err := fault.At(ctx, point); err != nil {
+		return drivers.Transient(err)
+	}
+	return nil
+}
+
+func (a *Activities) gate(ctx context.Context, job Job, fence bool) (Attempt, error) {
+	j, err := a.connectAll(ctx, job)
+	if err != nil {
+		return Attempt{}, err
+	}
+	attempt, err := cutover.Gate(ctx, j, fence)
+	if err == nil {
+		err = at(ctx, "cutover.gate")
+	}
+	return attempt, err
+}
+
+func (a *Activities) fenced(point string, run func(cutover.Job, context.Context) error) func(context.Context, Job, Attempt) (None, error) {
+	return func(ctx context.Context, job Job, attempt Attempt) (None, error) {
+		j, err := a.connectAll(ctx, job)
+		if err == nil {
+			err = run(cutover.Job{Job: j, Attempt: attempt}, ctx)
+		}
+		if err == nil {
+			err = at(ctx, point)
+		}
+		return None{}, err
+	}
+}
+
+func (a *Activities) abandon(ctx context.Context, job Job, attempt Attempt) (None, error) {
+	source, err := a.source(ctx, job.Spec)
+	if err != nil {
+		return None{}, err
+	}
+	return None{}, cutover.Abandon(ctx, source, attempt, func(ctx context.Context) (ledger.Head, error) {
+		l, err := a.ledger(ctx, job)
+		if err != nil {
+			return ledger.Head{}, err
+		}
+		head, _, err := l.Head(ctx)
+		return head, err
+	})
+}
+
+func (a *Activities) undo(ctx context.Context, job Job, undone Undone) (bool, error) {
+	j, err := a.connect(ctx, job)
+	if err != nil {
+		return false, err
+	}
+	return cutover.Undo(ctx, j, undone.Attempt, undone.Why)
+}
+
+func (a *Activities) announce(ctx context.Context, job Job, _ None) (None, error) {
+	if a.config.AfterSeal == nil {
+		return None{}, nil
+	}
+	l, err := a.ledger(ctx, job)
+	if err != nil {
+		return None{}, err
+	}
+	// The clean-up comes after the hook, so a ledger that has had it has had the hook too.
+	if head, _, err := l.Head(ctx); err != nil || head.Outcome != nil {
+		return None{}, err
+	}
+	if err := a.config.AfterSeal(ctx, job.ID, job.Spec.Source, job.Spec.Target); err != nil {
+		return None{}, drivers.Transient(err)
+	}
+	return None{}, nil
+}

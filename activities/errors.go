@@ -1,0 +1,113 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+	"go.uber.org/zap"
+
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/activities/internal/load"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// The types of the application errors that activities return. Only Transient is retried.
+const (
+	Transient = "Transient"
+	// Refused blocks the migration until a replay. Unverified does so too, for want of proof.
+	Refused    = "Refused"
+	Unverified = "Unverified"
+	// UnknownConnection ends it: no replay can correct its input.
+	UnknownConnection = "UnknownConnection"
+	// Stale and SchemaChanged send it back to the plan.
+	Stale         = "Stale"
+	SchemaChanged = "SchemaChanged"
+)
+
+const (
+	heartbeatInterval = 500 * time.Millisecond
+	// A retry that has run for this many heartbeats has overcome its trouble.
+	recoveredBeats = 6
+	// troubleTimeout bounds the attempt to tell a ledger that may itself be the trouble.
+	troubleTimeout = time.Second
+	maxMessage     = 16 << 10
+)
+
+// heartbeat tells Temporal that the activity is alive, until stop is called.
+func (a *Activities) heartbeat(ctx context.Context, job Job) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		ticks := time.Tick(heartbeatInterval)
+		for beats := 1; ; beats++ {
+			select {
+			case <-ticks:
+				activity.RecordHeartbeat(ctx)
+				if beats == recoveredBeats && activity.GetInfo(ctx).Attempt > 1 {
+					go a.tell(ctx, job, ledger.Trouble{})
+				}
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { close(done) }
+}
+
+// classify makes an error fit for a history: typed for the workflow, and with no key or value.
+func (a *Activities) classify(ctx context.Context, job Job, err error) error {
+	info := activity.GetInfo(ctx)
+	if err == nil {
+		if info.Attempt > 1 {
+			a.tell(ctx, job, ledger.Trouble{})
+		}
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	text := Shorten(err.Error())
+	if stale, found := errors.AsType[*load.StaleError](err); found && stale.Schema {
+		return temporal.NewNonRetryableApplicationError(text, SchemaChanged, nil)
+	} else if found || errors.Is(err, ledger.ErrSuperseded) {
+		return temporal.NewNonRetryableApplicationError(text, Stale, nil)
+	}
+	if _, unknown := errors.AsType[unresolvedError](err); unknown {
+		return temporal.NewNonRetryableApplicationError(text, UnknownConnection, nil)
+	}
+	if drivers.IsTransient(err) {
+		a.config.Log.Warn("retrying", zap.String("migration", job.ID), zap.String("step", info.ActivityType.Name), zap.String("cause", text))
+		activity.GetMetricsHandler(ctx).WithTags(map[string]string{"migration": job.ID}).Counter("penstock_retries").Inc(1)
+		a.tell(ctx, job, ledger.Trouble{Text: text, Transient: true, At: time.Now()})
+		return temporal.NewApplicationError(text, Transient)
+	}
+	if refusal := drivers.AsRefusal(err); refusal != nil {
+		text = Shorten(refusal.Error())
+		a.tell(ctx, job, ledger.Trouble{Text: text, Full: refusal.Full(), At: time.Now()})
+	}
+	return temporal.NewNonRetryableApplicationError(text, Refused, nil)
+}
+
+// tell saves an error where the status can show it in full, if the migration has a ledger that answers.
+func (a *Activities) tell(ctx context.Context, job Job, trouble ledger.Trouble) {
+	ctx, cancel := context.WithTimeout(ctx, troubleTimeout)
+	defer cancel()
+	l, err := a.ledger(ctx, job)
+	if err != nil {
+		return
+	}
+	if head, found, err := l.Head(ctx); err == nil && found && head.Outcome == nil {
+		_ = l.Do(ctx, func(tx ledger.Tx) error { return tx.PutTrouble(ctx, trouble) }) // the history has the gist of it
+	}
+}
+
+// Shorten cuts a message to a size that suits a history.
+func Shorten(text string) string {
+	if len(text) <= maxMessage {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxMessage], "") + "…"
+}

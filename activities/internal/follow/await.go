@@ -1,0 +1,180 @@
+package follow
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/activities/internal/load"
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// The applier may run on another worker, so those who wait for it watch the ledger: closely at
+// first, since writes may be paused meanwhile.
+const (
+	firstPoll = 3 * time.Millisecond
+	lastPoll  = 200 * time.Millisecond
+)
+
+// Await returns once holds does. It fails if the plan is overtaken first.
+func Await(ctx context.Context, j load.Job, holds func(ledger.Tx, ledger.Progress) (bool, error)) error {
+	for start := time.Now(); ; {
+		done := false
+		err := j.Ledger.Do(ctx, func(tx ledger.Tx) error {
+			progress, err := tx.Progress(ctx)
+			if err != nil {
+				return err
+			}
+			head, err := tx.Head(ctx, drivers.Unlocked)
+			if err == nil {
+				err = j.Current(head)
+			}
+			if err == nil {
+				done, err = holds(tx, progress)
+			}
+			return err
+		})
+		if err != nil || done {
+			return err
+		}
+		select {
+		case <-time.After(min(firstPoll+time.Since(start)/20, lastPoll)):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// AwaitNow waits until the applier has passed all that the source has committed so far.
+func AwaitNow(ctx context.Context, j load.Job) (ledger.Progress, error) {
+	var reached ledger.Progress
+	log, err := j.Source.Log()
+	if err != nil {
+		return reached, err
+	}
+	now, err := log.Mark(ctx, j.Owner())
+	if err != nil {
+		return reached, err
+	}
+	err = Await(ctx, j, func(_ ledger.Tx, progress ledger.Progress) (bool, error) {
+		reached = progress
+		return log.Reached(progress.Position, now), nil
+	})
+	return reached, err
+}
+
+// AwaitChecks waits until the keys that are queued now have been compared, and no table is
+// unsettled. Keys that are queued meanwhile do not hold it up, unless all is set.
+// It returns the tables that have rows which differ.
+func AwaitChecks(ctx context.Context, j load.Job, all bool) (*Mismatch, error) {
+	for {
+		last, err := ledger.Read(ctx, j.Ledger, lastQueued)
+		if err != nil {
+			return nil, err
+		}
+		settling := false
+		err = Await(ctx, j, func(tx ledger.Tx, _ ledger.Progress) (bool, error) {
+			first, err := ledger.Unchecked.List(ctx, tx, "", 1)
+			if err != nil || len(first) > 0 && (all || first[0].ID <= last) {
+				return false, err
+			}
+			states, err := tx.States(ctx)
+			for _, state := range states {
+				if state.Unsettled {
+					settling = true
+					return false, nil
+				}
+			}
+			return true, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if !settling {
+			return ledger.Read(ctx, j.Ledger, mismatch)
+		}
+	}
+}
+
+func lastQueued(tx ledger.Tx, ctx context.Context) (string, error) { //nolint:revive // the order of a method expression
+	for last := ""; ; {
+		records, err := ledger.Unchecked.List(ctx, tx, last, checkRecords)
+		if err != nil {
+			return "", err
+		}
+		if len(records) > 0 {
+			last = records[len(records)-1].ID
+		}
+		if len(records) < checkRecords {
+			return last, nil
+		}
+	}
+}
+
+// Mismatch is rows that differ from the source's although no change is on its way to them.
+type Mismatch struct {
+	Tables  []ledger.State
+	Refusal *drivers.Refusal
+}
+
+func mismatch(tx ledger.Tx, ctx context.Context) (*Mismatch, error) { //nolint:revive // the order of a method expression
+	records, err := ledger.Differing.List(ctx, tx, "", checkRecords*checkRecords)
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	found, seen := &Mismatch{}, map[int]bool{}
+	for _, record := range records {
+		if seen[record.Table] {
+			continue
+		}
+		seen[record.Table] = true
+		table, _, err := tx.Table(ctx, record.Table)
+		if err != nil {
+			return nil, err
+		}
+		found.Tables = append(found.Tables, table.State)
+		if found.Refusal == nil {
+			found.Refusal = &drivers.Refusal{
+				Table: table.Name, Cause: "has rows that differ from the source's, though no change to them is on its way.",
+				Remedy: "Find what wrote to the target, or to the source past its log. Then load the table again with penstock replay --table " + table.Name,
+				Key:    table.Plan.From.Describe(record.Keys()[0]),
+			}
+		}
+	}
+	if len(found.Tables) > 1 {
+		found.Refusal.Cause += fmt.Sprintf(" So have %d more tables.", len(found.Tables)-1)
+	}
+	return found, nil
+}
+
+// Ready waits until the verifier's suspects are cleared and the applier is up to date, and then
+// enters the phase following.
+func Ready(ctx context.Context, j load.Job) error {
+	found, err := AwaitChecks(ctx, j, false)
+	if err != nil {
+		return err
+	}
+	if found == nil {
+		if _, err = AwaitNow(ctx, j); err != nil {
+			return err
+		}
+	}
+	err = j.Ledger.Change(ctx, func(tx ledger.Tx, head *ledger.Head) error {
+		if err := j.Current(*head); err != nil {
+			return err
+		}
+		if found != nil {
+			return tx.MarkStale(ctx, head, "its rows differ from the source's", found.Tables...)
+		}
+		if j.Spec.Follow {
+			head.Phase = spec.PhaseFollowing
+		}
+		return nil
+	})
+	if err == nil && found != nil {
+		err = found.Refusal
+	}
+	return err
+}

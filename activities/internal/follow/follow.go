@@ -1,0 +1,106 @@
+// Package follow replays a source's changes on the target, and proves that they arrive.
+//
+// One goroutine does all the work, in turns: it applies a batch, compares the keys that have
+// changed, or looks at the catalog. So the target holds still whenever it is compared.
+package follow
+
+import (
+	"context"
+	"time"
+
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/activities/internal/load"
+	"github.com/penstock-db/penstock/activities/internal/verify"
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/internal/fault"
+)
+
+// Job is a migration, with the verifier's own connections.
+type Job struct {
+	load.Job
+	Pair verify.Pair
+}
+
+const (
+	checkInterval = 500 * time.Millisecond
+	// The catalog is read this often, but never for more than a twentieth of the time.
+	schemaInterval = 5 * time.Second
+	schemaShare    = 20
+)
+
+// CatchUp applies changes until the target equals the source at the applied position.
+func (j Job) CatchUp(ctx context.Context) error {
+	if err := fault.At(ctx, "catchup.start"); err != nil {
+		return drivers.Transient(err)
+	}
+	return j.apply(ctx, spec.PhaseCatchingUp, func(ctx context.Context, a *applier) error {
+		if err := a.until(ctx, a.progress.Horizon); err != nil {
+			return err
+		}
+		if err := a.settle(ctx); err != nil {
+			return err
+		}
+		return a.writer.Change(ctx, func(tx ledger.Tx, _ *ledger.Head) error {
+			return tx.ChangeStates(ctx, func(state *ledger.State) bool {
+				was := state.CaughtUp
+				state.CaughtUp = true
+				return !was
+			})
+		})
+	})
+}
+
+// Follow applies changes, and compares the keys that they touch, until the migration is sealed.
+func (j Job) Follow(ctx context.Context) error {
+	if head, _, err := j.Ledger.Head(ctx); err != nil || head.Sealed {
+		return err
+	}
+	return j.apply(ctx, "", func(ctx context.Context, a *applier) error {
+		nextCheck, nextSchema := time.Now(), time.Now().Add(schemaInterval)
+		for {
+			if err := a.batch(ctx, ""); err != nil {
+				return err
+			}
+			if a.unsettled() != nil {
+				if err := a.settle(ctx); err != nil {
+					return err
+				}
+			}
+			if start := time.Now(); start.After(nextSchema) && !a.hurried() {
+				if err := a.CheckSchema(ctx, a.head); err != nil {
+					return err
+				}
+				nextSchema = time.Now().Add(max(schemaInterval, schemaShare*time.Since(start)))
+			}
+			if !a.behind && (a.hurried() || time.Now().After(nextCheck)) {
+				more, err := a.check(ctx)
+				if err != nil {
+					return err
+				}
+				if a.busy = more; !more {
+					nextCheck = time.Now().Add(checkInterval)
+				}
+			}
+		}
+	})
+}
+
+// apply runs work with the one applier of the migration.
+func (j Job) apply(ctx context.Context, phase spec.Phase, work func(context.Context, *applier) error) error {
+	head, err := j.TakeOver(ctx, phase)
+	if err != nil {
+		return err
+	}
+	if err := j.CheckSource(head); err != nil {
+		return err
+	}
+	a, err := j.newApplier(ctx, head)
+	if err != nil {
+		return err
+	}
+	defer a.writer.Release()
+	stop := a.feed.start(ctx, a.log, a.request())
+	defer stop()
+	return a.explain(ctx, work(ctx, a))
+}

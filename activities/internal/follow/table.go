@@ -1,0 +1,127 @@
+package follow
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/activities/internal/plan"
+	"github.com/penstock-db/penstock/activities/internal/transform"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// table is a followed table, with the changes that wait to be written. Its rows are in the
+// target's types. Its keys serve on both sides: the plan streams no table whose key is converted.
+type table struct {
+	ledger.Table
+	convert *transform.Rows
+	// children are the foreign keys whose actions the log leaves out.
+	children []edge
+	// unneeded marks the columns of an old image that are neither in the key nor referred to.
+	unneeded []bool
+	// uniqueValues says that the target has a unique index besides the key.
+	uniqueValues bool
+
+	pending map[drivers.Key]change
+	// ahead holds the keys that were refreshed, until the stream has passed the read.
+	ahead map[drivers.Key]drivers.Position
+	// watched holds keys under suspicion, and whether each has been written since.
+	watched map[drivers.Key]bool
+	// savedUnsettled is what the ledger says of Unsettled.
+	savedUnsettled bool
+}
+
+// change is the last word on one key: a row, a deletion, or that only the source can tell.
+type change struct {
+	// row is nil for a deletion.
+	row drivers.Row
+	// absent marks the columns to take from the target's row with the key from.
+	absent  []bool
+	from    drivers.Key
+	refresh bool
+}
+
+type edge struct {
+	child *table
+	// columns are the child's, and referred the parent's.
+	columns, referred  []int
+	onDelete, onUpdate drivers.Action
+}
+
+func newTables(stored []ledger.Table, secret []byte) ([]*table, error) {
+	var tables []*table
+	named := map[drivers.Name]*table{}
+	for _, entry := range stored {
+		if !streamed(entry.Plan) {
+			continue
+		}
+		convert, err := transform.New(entry.Plan, secret)
+		if err != nil {
+			return nil, err
+		}
+		to := &entry.Plan.To
+		t := &table{
+			Table: entry, convert: convert, savedUnsettled: entry.Unsettled,
+			pending: map[drivers.Key]change{}, ahead: map[drivers.Key]drivers.Position{},
+			unneeded: slices.Repeat([]bool{true}, len(to.Columns)),
+		}
+		t.need(to.Key)
+		unique := 0
+		for _, index := range to.Indexes {
+			if index.Unique {
+				unique++
+			}
+		}
+		t.uniqueValues = unique > 1 && (entry.Constrained || entry.Plan.Adopted)
+		tables, named[entry.Plan.From.Name] = append(tables, t), t
+	}
+	for _, child := range tables {
+		for _, key := range child.Plan.From.ForeignKeys {
+			if parent := named[key.Parent]; parent != nil && plan.Cascades(key) {
+				e := edge{
+					child: child, columns: child.Plan.From.Positions(key.Columns), referred: parent.Plan.From.Positions(key.ParentColumns),
+					onDelete: key.OnDelete, onUpdate: key.OnUpdate,
+				}
+				parent.children = append(parent.children, e)
+				parent.need(e.referred)
+			}
+		}
+	}
+	return tables, nil
+}
+
+func (t *table) need(columns []int) {
+	for _, column := range columns {
+		t.unneeded[column] = false
+	}
+}
+
+func (t *table) key(row drivers.Row) drivers.Key { return t.Plan.To.RowKey(row) }
+
+func (t *table) forgetAhead(reached func(drivers.Position) bool) {
+	if len(t.ahead) == 0 {
+		return
+	}
+	passed := map[drivers.Position]bool{}
+	maps.DeleteFunc(t.ahead, func(_ drivers.Key, read drivers.Position) bool {
+		if _, known := passed[read]; !known {
+			passed[read] = reached(read)
+		}
+		return passed[read]
+	})
+}
+
+// saveSettling saves Unsettled with the transaction that changed it.
+func (t *table) saveSettling(ctx context.Context, tx ledger.Tx) error {
+	if t.Unsettled == t.savedUnsettled {
+		return nil
+	}
+	t.savedUnsettled = t.Unsettled
+	return tx.ChangeState(ctx, t.State, func(state *ledger.State) {
+		if state.Unsettled = t.Unsettled; !t.Unsettled {
+			state.Settled++
+		}
+		t.Settled = state.Settled
+	})
+}

@@ -1,0 +1,185 @@
+package load
+
+import (
+	"context"
+	"strings"
+
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/internal/fault"
+)
+
+// Copied is how a chunk went.
+type Copied struct {
+	Label string `json:"label,omitempty"`
+	Rows  int64  `json:"rows,omitempty"`
+	Bytes int64  `json:"bytes,omitempty"`
+	// Parked is the cause, with no key or value, if the chunk waits for a replay.
+	Parked string `json:"parked,omitempty"`
+}
+
+// piece is a range of a table, and what its copy came to.
+type piece struct {
+	ledger.Table
+	keys  drivers.Range
+	moved Moved
+}
+
+// Copy copies one chunk, unless it is done. Its rows and its record commit together.
+// A refusal parks the chunk, and is no error.
+func (j Job) Copy(ctx context.Context, number int) (Copied, error) {
+	// Enlisting comes first, since the writer that it ends may commit this chunk until then.
+	writer, err := j.Ledger.Enlist(ctx, ledger.Chunk{Number: number}.Role(), j.Planned)
+	if err != nil {
+		return Copied{}, err
+	}
+	defer writer.Release()
+	chunk, pieces, pending, err := j.readChunk(ctx, number)
+	if err != nil {
+		return Copied{}, err
+	}
+	if !pending {
+		return Copied{}, writer.Do(ctx, func(tx ledger.Tx) error { return writer.Leave(ctx, tx) })
+	}
+	pace, stop, err := j.pace(ctx)
+	if err != nil {
+		return Copied{}, err
+	}
+	defer stop()
+
+	copied := Copied{Label: chunk.Label}
+	var failed *piece
+	err = writer.Do(ctx, func(tx ledger.Tx) error {
+		for i := range pieces {
+			if err := j.copyPiece(ctx, tx, &pieces[i], chunk.Again, pace); err != nil {
+				failed = &pieces[i]
+				return err
+			}
+			copied.Rows, copied.Bytes = copied.Rows+pieces[i].moved.Rows, copied.Bytes+pieces[i].moved.Bytes
+		}
+		if err := fault.At(ctx, "chunk.read"); err != nil {
+			return drivers.Transient(err)
+		}
+		chunk.Rows = copied.Rows
+		return record(ctx, writer, tx, chunk, pieces)
+	})
+	if failed != nil && Permanent(ctx, err) != nil {
+		return j.park(ctx, writer, chunk, failed, drivers.AsRefusal(failed.Plan.Guard(err)))
+	}
+	if err != nil {
+		return Copied{}, err
+	}
+	if err := fault.At(ctx, "chunk.committed"); err != nil {
+		return Copied{}, drivers.Transient(err)
+	}
+	return copied, nil
+}
+
+// readChunk returns a pending chunk, with those of its pieces that are not void.
+func (j Job) readChunk(ctx context.Context, number int) (chunk ledger.Chunk, pieces []piece, pending bool, err error) {
+	err = j.Ledger.Do(ctx, func(tx ledger.Tx) (err error) {
+		if chunk, pending, err = ledger.Pending.Get(ctx, tx, ledger.Number(number), drivers.Unlocked); err != nil {
+			return err
+		}
+		for _, part := range chunk.Pieces {
+			table, found, err := tx.Table(ctx, part.Table)
+			if err != nil {
+				return err
+			}
+			if found && table.Generation == part.Generation {
+				pieces = append(pieces, piece{Table: table, keys: part.Range})
+			}
+		}
+		return nil
+	})
+	return chunk, pieces, pending, err
+}
+
+func (j Job) copyPiece(ctx context.Context, tx ledger.Tx, p *piece, again bool, pace *pacer) (err error) {
+	if err := fault.At(ctx, "chunk.start."+p.Name); err != nil {
+		return drivers.Transient(err)
+	}
+	if again {
+		if err := tx.Clear(ctx, &p.Plan.To, p.keys); err != nil {
+			return err
+		}
+	}
+	p.moved, err = j.move(ctx, tx, p.Plan, p.keys, pace)
+	return err
+}
+
+func record(ctx context.Context, writer *ledger.Writer, tx ledger.Tx, chunk ledger.Chunk, pieces []piece) error {
+	// The head's lock comes before any other, for everyone.
+	if _, err := writer.Check(ctx, tx); err != nil {
+		return err
+	}
+	again := chunk.Again
+	chunk.Again = false
+	if err := tx.Finish(ctx, chunk); err != nil {
+		return err
+	}
+	for _, p := range pieces {
+		err := tx.ChangeState(ctx, p.State, func(state *ledger.State) {
+			state.Rows += p.moved.Rows
+			state.ChunksDone++
+			for policy, count := range p.moved.Changed {
+				if state.Changed == nil {
+					state.Changed = map[string]int64{}
+				}
+				if !again {
+					state.Changed[policy] += count
+				}
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := tx.Tally(ctx, 0, 1); err != nil {
+		return err
+	}
+	return writer.Leave(ctx, tx)
+}
+
+// park records why the chunk failed. The writer's own connection may not have survived the failure.
+func (j Job) park(ctx context.Context, writer *ledger.Writer, chunk ledger.Chunk, failed *piece, refusal *drivers.Refusal) (Copied, error) {
+	err := j.Ledger.Do(ctx, func(tx ledger.Tx) error {
+		if _, err := writer.Check(ctx, tx); err != nil {
+			return err
+		}
+		last, _, err := ledger.Failures.Get(ctx, tx, chunk.Key(), drivers.Unlocked)
+		if err != nil {
+			return err
+		}
+		if err := writer.Leave(ctx, tx); err != nil {
+			return err
+		}
+		return ledger.Failures.Put(ctx, tx, chunk.Key(), ledger.Failure{
+			Chunk: chunk.Number, Table: failed.Number, Range: describe(&failed.Plan.From, failed.keys),
+			Attempts: last.Attempts + 1, Refusal: *refusal,
+		})
+	})
+	return Copied{Label: failed.Name, Parked: refusal.Error()}, err
+}
+
+func describe(table *drivers.Table, keys drivers.Range) string {
+	bound := func(values drivers.Row) string {
+		parts := make([]string, len(values))
+		for i, value := range values {
+			column := table.Columns[table.Key[i]]
+			parts[i] = column.Name + " = " + drivers.Show(column.Type, value)
+		}
+		return "(" + strings.Join(parts, ", ") + ")"
+	}
+	switch {
+	case keys.Part != "":
+		return keys.Part
+	case keys.Low == nil && keys.High == nil:
+		return "the whole table"
+	case keys.Low == nil:
+		return "up to " + bound(keys.High)
+	case keys.High == nil:
+		return "after " + bound(keys.Low)
+	}
+	return "after " + bound(keys.Low) + " up to " + bound(keys.High)
+}

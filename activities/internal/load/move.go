@@ -1,0 +1,76 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/activities/internal/plan"
+	"github.com/penstock-db/penstock/activities/internal/transform"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Moved counts what a copy wrote, and the values that each policy changed.
+type Moved struct {
+	Rows, Bytes int64
+	Changed     map[string]int64
+}
+
+// Reload replaces all rows of a table with the source's, within the transaction.
+func (j Job) Reload(ctx context.Context, tx ledger.Tx, table *plan.Table) (Moved, error) {
+	if err := tx.Clear(ctx, &table.To, drivers.Range{}); err != nil {
+		return Moved{}, err
+	}
+	return j.move(ctx, tx, table, drivers.Range{}, nil)
+}
+
+// move streams a range from the source into the transaction.
+func (j Job) move(ctx context.Context, tx ledger.Tx, table *plan.Table, keys drivers.Range, pace *pacer) (Moved, error) {
+	rows, err := transform.New(table, j.Secret)
+	if err != nil {
+		return Moved{}, err
+	}
+	what := drivers.Selection{Table: &table.From, Range: keys, Where: table.Where}
+	var moved Moved
+	var written int64
+	if table.From.Wire != "" && table.From.Wire == table.To.Wire && rows.Identity() && !pace.capped() {
+		written, err = tx.LoadWire(ctx, &table.To, func(to io.Writer) (err error) {
+			moved.Rows, err = j.Source.ReadWire(ctx, what, meter{to: to, bytes: &moved.Bytes})
+			return err
+		})
+	} else {
+		written, err = tx.Load(ctx, &table.To, func(emit drivers.Emit) error {
+			return j.Source.Read(ctx, what, func(row drivers.Row) error {
+				moved.Rows++
+				moved.Bytes += int64(row.Size())
+				converted, err := rows.Convert(row)
+				if err == nil && pace.capped() {
+					err = pace.wait(ctx)
+				}
+				if err != nil {
+					return err
+				}
+				return emit(converted)
+			})
+		})
+	}
+	if err == nil && written != moved.Rows {
+		err = &drivers.Refusal{
+			Table: table.Name(), Cause: fmt.Sprintf("gave %d rows, and the target took %d of them.", moved.Rows, written),
+			Remedy: "Look for a rule, a trigger or a unique index on the target's table that discards rows.",
+		}
+	}
+	moved.Changed = rows.Changed()
+	return moved, err
+}
+
+type meter struct {
+	to    io.Writer
+	bytes *int64
+}
+
+func (m meter) Write(p []byte) (int, error) {
+	*m.bytes += int64(len(p))
+	return m.to.Write(p)
+}

@@ -1,0 +1,103 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/activities/internal/plan"
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Replay records that a chunk or a table is to be copied again, and stops all writers.
+// The next Prepare acts on it.
+func (j Job) Replay(ctx context.Context, request spec.Replay) error {
+	head, found, err := j.Ledger.Head(ctx)
+	if err != nil {
+		return err
+	}
+	if !found || head.Sealed || head.Phase.Ended() {
+		return &drivers.Refusal{Cause: fmt.Sprintf("The migration %s has nothing that can be copied again: it has not begun, or it has ended.", j.ID)}
+	}
+	// A request that names nothing must not cost the running writers their work.
+	var tables []ledger.Table
+	var chunk *ledger.Chunk
+	find := func(tx ledger.Tx) (err error) {
+		tables, chunk, err = j.requested(ctx, tx, request)
+		return err
+	}
+	if err := j.Ledger.Do(ctx, find); err != nil {
+		return err
+	}
+	_, err = j.Ledger.TakeOver(ctx, func(tx ledger.Tx, head *ledger.Head) error {
+		if head.Sealed || head.Phase.Ended() {
+			return ledger.ErrSuperseded
+		}
+		if err := find(tx); err != nil {
+			return err
+		}
+		head.Planned = 0
+		// Only a range of integers means the same on the target, and only a source at rest gives rows that fit its constraints.
+		if chunk != nil && len(chunk.Pieces) == 1 && len(tables) == 1 && tables[0].Plan.IntegerKey() && chunk.Pieces[0].Range.Part == "" &&
+			!tables[0].Constrained && !j.Spec.Live() {
+			return reopen(ctx, tx, *chunk, tables[0].State)
+		}
+		for _, table := range tables {
+			if err := tx.MarkStale(ctx, head, "a replay was asked for", table.State); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return err
+}
+
+// requested returns the tables that a request touches, and its chunk if that is done.
+// A chunk that is not done needs nothing: it is handed out again anyway.
+func (j Job) requested(ctx context.Context, tx ledger.Tx, request spec.Replay) ([]ledger.Table, *ledger.Chunk, error) {
+	tables, err := tx.Tables(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	unknown := &drivers.Refusal{Remedy: "See what it has: penstock status " + j.ID}
+	if request.Table != "" {
+		tables = slices.DeleteFunc(tables, func(t ledger.Table) bool { return !plan.Is(t.Plan.From.Name, request.Table) })
+		if len(tables) == 0 {
+			unknown.Cause = fmt.Sprintf("The migration %s has no table %s.", j.ID, request.Table)
+			return nil, nil, unknown
+		}
+		return tables, nil, nil
+	}
+	key := ledger.Number(request.Chunk)
+	if _, pending, err := ledger.Pending.Get(ctx, tx, key, drivers.Unlocked); err != nil || pending {
+		return nil, nil, err
+	}
+	chunk, done, err := ledger.Done.Get(ctx, tx, key, drivers.Unlocked)
+	if err == nil && !done {
+		unknown.Cause = fmt.Sprintf("The migration %s has no chunk %d.", j.ID, request.Chunk)
+		err = unknown
+	}
+	return slices.DeleteFunc(tables, func(t ledger.Table) bool {
+		return !slices.ContainsFunc(chunk.Pieces, func(p ledger.Piece) bool { return p.Generation == t.Generation })
+	}), &chunk, err
+}
+
+// reopen moves a chunk from Done back to Pending.
+func reopen(ctx context.Context, tx ledger.Tx, chunk ledger.Chunk, table ledger.State) error {
+	err := tx.ChangeState(ctx, table, func(state *ledger.State) {
+		state.Rows, state.ChunksDone, state.Verified = state.Rows-chunk.Rows, state.ChunksDone-1, false
+	})
+	if err != nil {
+		return err
+	}
+	if err := ledger.Done.Remove(ctx, tx, chunk.Key()); err != nil {
+		return err
+	}
+	chunk.Again, chunk.Rows = true, 0
+	if err := ledger.Pending.Put(ctx, tx, chunk.Key(), chunk); err != nil {
+		return err
+	}
+	return tx.Tally(ctx, 0, -1)
+}

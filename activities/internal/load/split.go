@@ -1,0 +1,75 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Small tables share a chunk, up to these bounds.
+const (
+	sharedTables = 100
+	sharedRows   = 100_000
+	sharedBytes  = 32 << 20
+)
+
+// split cuts each fresh table into ranges.
+func (r *revision) split(ctx context.Context) ([][]drivers.Range, error) {
+	ranges := make([][]drivers.Range, len(r.fresh))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(r.Spec.Parallelism())
+	for i, table := range r.fresh {
+		ranges[i] = []drivers.Range{{Rows: table.From.Rows}}
+		if table.Splittable() {
+			group.Go(func() (err error) {
+				ranges[i], err = r.Source.Split(ctx, &table.From, table.ChunkRows(r.Spec))
+				return table.Guard(err)
+			})
+		}
+	}
+	err := group.Wait()
+	return ranges, err
+}
+
+// pack numbers the chunks, those of the largest tables first.
+func (r *revision) pack(tables []ledger.Table, ranges [][]drivers.Range, head *ledger.Head) []ledger.Chunk {
+	order := make([]int, len(tables))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(len(ranges[b]), len(ranges[a])), cmp.Compare(tables[b].Plan.From.Bytes, tables[a].Plan.From.Bytes))
+	})
+	most := int64(sharedRows)
+	if r.Spec.ChunkRows > 0 {
+		most = min(most, r.Spec.ChunkRows)
+	}
+	var chunks []ledger.Chunk
+	var first string
+	var rows, bytes int64
+	open := false // whether the last chunk may take more tables
+	for _, i := range order {
+		table := tables[i]
+		for _, part := range ranges[i] {
+			rows, bytes = rows+table.Estimate, bytes+table.Plan.From.Bytes
+			if !open || rows > most || bytes > sharedBytes || len(chunks[len(chunks)-1].Pieces) == sharedTables {
+				head.Chunks++
+				chunks = append(chunks, ledger.Chunk{Number: head.Chunks, Label: table.Name})
+				first, rows, bytes = table.Name, table.Estimate, table.Plan.From.Bytes
+			}
+			chunk := &chunks[len(chunks)-1]
+			if len(chunk.Pieces) > 0 {
+				chunk.Label = fmt.Sprintf("%s and %d more", first, len(chunk.Pieces))
+			}
+			chunk.Pieces = append(chunk.Pieces, ledger.Piece{Table: table.Number, Generation: table.Generation, Range: part})
+			open = len(ranges[i]) == 1
+		}
+	}
+	return chunks
+}

@@ -1,0 +1,169 @@
+package activities
+
+import (
+	"context"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/worker"
+	"go.uber.org/zap"
+
+	"github.com/penstock-db/penstock/activities/internal/cutover"
+	"github.com/penstock-db/penstock/activities/internal/ledger"
+	"github.com/penstock-db/penstock/activities/internal/load"
+	"github.com/penstock-db/penstock/activities/spec"
+)
+
+// The steps of the load.
+const (
+	// Prepare takes whether a migration that was aborted may start again.
+	Prepare Step[bool, Prepared] = "penstock.Prepare"
+	// ListChunks returns the next pending chunks after the given number.
+	ListChunks Step[int, []Chunk] = "penstock.ListChunks"
+	CopyChunk  Step[int, Copied]  = "penstock.CopyChunk"
+	Index      Step[None, None]   = "penstock.Index"
+	Constrain  Step[None, None]   = "penstock.Constrain"
+	// Conclude seals a migration that has no cutover.
+	Conclude Step[None, None] = "penstock.Conclude"
+	// Finish makes what waited for the seal.
+	Finish Step[None, spec.CutoverReport] = "penstock.Finish"
+)
+
+// Prepared is what a migration has left to do.
+type Prepared struct {
+	load.Work
+	// Sealed says that only the steps after the seal are left, and Aborted that only the clean-up is.
+	Sealed  bool `json:"sealed,omitempty"`
+	Aborted bool `json:"aborted,omitempty"`
+}
+
+// Chunk names a chunk.
+type Chunk struct {
+	Number int    `json:"number"`
+	Label  string `json:"label"`
+}
+
+// Copied is how a chunk went.
+type Copied = load.Copied
+
+// ChunkPage is how many chunks ListChunks returns at most.
+const ChunkPage = 200
+
+func (a *Activities) registerLoad(r worker.ActivityRegistry) {
+	register(a, r, Prepare, a.prepare)
+	register(a, r, ListChunks, a.listChunks)
+	register(a, r, CopyChunk, a.copyChunk)
+	register(a, r, Index, a.plain(load.Job.Index))
+	register(a, r, Constrain, a.plain(load.Job.Constrain))
+	register(a, r, Conclude, a.conclude)
+	register(a, r, Finish, a.finish)
+}
+
+// plain wraps a step of the core that needs nothing but both ends.
+func (a *Activities) plain(run func(load.Job, context.Context) error) func(context.Context, Job, None) (None, error) {
+	return func(ctx context.Context, job Job, _ None) (None, error) {
+		j, err := a.connect(ctx, job)
+		if err == nil {
+			err = run(j, ctx)
+		}
+		return None{}, err
+	}
+}
+
+func (a *Activities) prepare(ctx context.Context, job Job, revive bool) (prepared Prepared, err error) {
+	j, err := a.connect(ctx, job)
+	if err != nil {
+		return prepared, err
+	}
+	head, found, err := j.Ledger.Head(ctx)
+	switch {
+	case err != nil:
+	case !found:
+	case head.Phase == spec.PhaseAborted:
+		if !revive {
+			return Prepared{Aborted: true}, nil
+		}
+		err = a.Abort(ctx, job.ID, job.Spec) // in case the last abort was cut short
+	case head.Sealed:
+		return Prepared{Sealed: true}, j.CheckSource(head)
+	case head.Attempt.Open || head.Attempt.Fenced:
+		// Whoever was cutting over is gone, and may have left a lock behind.
+		if _, err = j.Ledger.TakeOver(ctx, func(ledger.Tx, *ledger.Head) error { return nil }); err == nil {
+			prepared.Sealed, err = cutover.Undo(ctx, j, 0, "The cutover was interrupted.")
+		}
+	}
+	if err == nil && !prepared.Sealed {
+		prepared.Work, err = j.Prepare(ctx)
+	}
+	return prepared, err
+}
+
+func (a *Activities) listChunks(ctx context.Context, job Job, after int) (chunks []Chunk, err error) {
+	l, err := a.ledger(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	err = l.Do(ctx, func(tx ledger.Tx) error {
+		pending, err := ledger.Pending.List(ctx, tx, ledger.Number(after), ChunkPage)
+		for _, chunk := range pending {
+			chunks = append(chunks, Chunk{Number: chunk.Number, Label: chunk.Label})
+		}
+		return err
+	})
+	return chunks, err
+}
+
+func (a *Activities) copyChunk(ctx context.Context, job Job, number int) (Copied, error) {
+	j, err := a.connect(ctx, job)
+	if err != nil {
+		return Copied{}, err
+	}
+	release, err := a.admit(ctx, job.Spec)
+	if err != nil {
+		return Copied{}, err
+	}
+	defer release()
+	copied, err := j.Copy(ctx, number)
+	if err != nil {
+		return copied, err
+	}
+	copied.Parked = Shorten(copied.Parked)
+	metrics := activity.GetMetricsHandler(ctx).WithTags(map[string]string{"migration": job.ID})
+	log := a.config.Log.With(zap.String("migration", job.ID), zap.String("table", copied.Label), zap.Int("chunk", number))
+	if copied.Parked != "" {
+		metrics.Counter("penstock_chunks_parked").Inc(1)
+		log.Warn("chunk parked", zap.String("cause", copied.Parked))
+		return copied, nil
+	}
+	metrics.Counter("penstock_chunks_copied").Inc(1)
+	metrics.Counter("penstock_rows_copied").Inc(copied.Rows)
+	metrics.Counter("penstock_bytes_copied").Inc(copied.Bytes)
+	log.Info("chunk copied", zap.Int64("rows", copied.Rows))
+	return copied, nil
+}
+
+func (a *Activities) conclude(ctx context.Context, job Job, _ None) (None, error) {
+	if job.Spec.Live() {
+		j, err := a.connectAll(ctx, job)
+		if err == nil {
+			err = cutover.Conclude(ctx, j)
+		}
+		if err != nil {
+			return None{}, err
+		}
+	}
+	return a.plain(load.Job.Seal)(ctx, job, None{})
+}
+
+func (a *Activities) finish(ctx context.Context, job Job, _ None) (spec.CutoverReport, error) {
+	j, err := a.connect(ctx, job)
+	if err != nil {
+		return spec.CutoverReport{}, err
+	}
+	head, err := j.Finish(ctx)
+	report := spec.CutoverReport{Attempt: head.Attempt.Number, Sealed: head.Sealed, PauseSeconds: head.Attempt.Pause.Seconds()}
+	if err == nil && head.Attempt.Number > 0 {
+		activity.GetMetricsHandler(ctx).WithTags(map[string]string{"migration": job.ID}).Gauge("penstock_cutover_pause_seconds").Update(report.PauseSeconds)
+		err = at(ctx, "cutover.finish")
+	}
+	return report, err
+}

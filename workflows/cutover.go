@@ -1,0 +1,124 @@
+package workflows
+
+import (
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/penstock-db/penstock/activities"
+	"github.com/penstock-db/penstock/activities/spec"
+)
+
+// CutoverInput is the input of Cutover.
+type CutoverInput struct {
+	Job     activities.Job `json:"job"`
+	Options spec.Cutover   `json:"options"`
+}
+
+// CutoverOutcome is one of two states: sealed with the source fenced, or unsealed with the source writable.
+type CutoverOutcome struct {
+	Sealed bool `json:"sealed,omitempty"`
+	// Began says that the attempt passed the gate, and Why explains its end.
+	Began bool   `json:"began,omitempty"`
+	Why   string `json:"why,omitempty"`
+	// Replan says that the migration must go back to its plan, with a failure of this Kind.
+	Replan bool   `json:"replan,omitempty"`
+	Kind   string `json:"kind,omitempty"`
+}
+
+const (
+	defaultTimeout = 30 * time.Second
+	// undoPatience is how long the answer waits for a ledger that cannot be told, once the source is writable again.
+	undoPatience = time.Second
+)
+
+// Cutover makes one attempt to hand the writes over. Cancelling it undoes the attempt, unless it is sealed.
+func Cutover(ctx workflow.Context, input CutoverInput) (CutoverOutcome, error) {
+	c := cutover{job: input.Job, timeout: defaultTimeout}
+	if timeout, err := time.ParseDuration(input.Options.Timeout); err == nil {
+		c.timeout = timeout
+	}
+	var err error
+	if c.attempt, err = call(ctx, activities.Gate, c.job, input.Options.Fence != spec.FenceNone, "wait until the lag is small"); err == nil {
+		if err = c.underFence(ctx); err == nil {
+			return CutoverOutcome{Sealed: true, Began: true}, nil
+		}
+	}
+	return c.undo(ctx, err)
+}
+
+type cutover struct {
+	job     activities.Job
+	attempt activities.Attempt
+	timeout time.Duration
+	// doing is the step under way, and empty before the gate is passed.
+	doing              string
+	sealSent, timedOut bool
+}
+
+func (c *cutover) underFence(ctx workflow.Context) error {
+	ctx, cancel := workflow.WithCancel(ctx)
+	defer cancel()
+	deadline := workflow.Now(ctx).Add(c.timeout)
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		c.timedOut = workflow.Sleep(ctx, c.timeout) == nil
+		cancel()
+	})
+	for _, step := range []struct {
+		step  activities.Step[activities.Attempt, activities.None]
+		doing string
+	}{
+		{activities.Fence, "fence the source"},
+		{activities.Drain, "apply the last changes"},
+		{activities.Check, "check the last rows and the schema"},
+		{activities.Counters, "set the counters"},
+		{activities.Seal, "seal"},
+	} {
+		if step.step == activities.Fence && !c.attempt.Fence {
+			continue
+		}
+		c.doing, c.sealSent = step.doing, step.step == activities.Seal
+		// The deadline also ends the activity's own context, so that no statement is left waiting on the source.
+		left := max(deadline.Sub(workflow.Now(ctx)), time.Millisecond)
+		if _, err := callWithin(ctx, left, step.step, c.job, c.attempt, step.doing); err != nil {
+			c.timedOut = c.timedOut || temporal.IsTimeoutError(err) || !workflow.Now(ctx).Before(deadline)
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cutover) undo(ctx workflow.Context, cause error) (CutoverOutcome, error) {
+	outcome := CutoverOutcome{Began: c.doing != "", Replan: stale(cause)}
+	outcome.Kind, outcome.Why = explain(cause)
+	switch {
+	case c.timedOut:
+		outcome.Why = fmt.Sprintf("The cutover did not get past its step %q within %s.\n  A long transaction on the source or a target that does not answer causes this. Remove the cause, or raise --timeout.", c.doing, c.timeout)
+	case ctx.Err() != nil:
+		outcome.Why = "The cutover was interrupted by a schema change, a refusal or an operator."
+	}
+	if outcome.Began {
+		outcome.Why += "\nThe cutover was undone, and the source takes writes as before."
+	}
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	undone := activities.Undone{Attempt: c.attempt.Number, Why: outcome.Why}
+	if c.sealSent {
+		// The seal may have landed. Only the ledger can say, and the fence stays until it does.
+		workflow.SetCurrentDetails(ctx, "The seal was sent and not answered. The source stays fenced until the target says whether it landed.")
+		var err error
+		outcome.Sealed, err = call(ctx, activities.Undo, c.job, undone, "learn whether the seal landed")
+		return outcome, err
+	}
+	if outcome.Began && c.attempt.Fence {
+		if _, err := call(ctx, activities.Abandon, c.job, c.attempt, "lift the fence"); err != nil {
+			return outcome, err
+		}
+	}
+	if _, err := callWithin(ctx, undoPatience, activities.Undo, c.job, undone, "give the attempt up"); err != nil && !outcome.Replan {
+		// The next plan closes the attempt, once the target is back.
+		outcome.Began, outcome.Replan, outcome.Kind = true, true, activities.Stale
+	}
+	return outcome, nil
+}

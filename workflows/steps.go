@@ -1,0 +1,207 @@
+package workflows
+
+import (
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/penstock-db/penstock/activities"
+	"github.com/penstock-db/penstock/activities/spec"
+)
+
+// applierGrace is how long a step that finds the plan stale waits to hear why from the applier.
+const applierGrace = 3 * time.Second
+
+// child names the next child workflow. The run and the count in its ID keep it apart from one that is still ending.
+func (m *migration) child(ctx workflow.Context, name, summary string) workflow.Context {
+	run := workflow.GetInfo(ctx).WorkflowExecution.RunID
+	m.children++
+	return asChild(ctx, fmt.Sprintf("%s/%s@%s.%d", m.job.ID, name, run[max(0, len(run)-6):], m.children), summary)
+}
+
+func (m *migration) plan(ctx workflow.Context) (err error) {
+	m.status.Phase, m.job.Planned = spec.PhasePlanning, 0
+	if m.work, err = call(ctx, activities.Prepare, m.job, !m.planned, "plan, and create the tables"); err != nil {
+		return err
+	}
+	m.job.Planned, m.planned, m.sealed = m.work.Planned, true, m.work.Sealed
+	return nil
+}
+
+func (m *migration) load(ctx workflow.Context) error {
+	if m.work.Copy {
+		m.status.Phase = spec.PhaseLoading
+		var parked Parked
+		m.copy = workflow.ExecuteChildWorkflow(m.child(ctx, "copy", "Copy the chunks"), spec.WorkflowCopy, CopyInput{Job: m.job})
+		err := m.copy.Get(ctx, &parked)
+		if m.copy = nil; err != nil {
+			return err
+		}
+		if parked.Chunks > 0 {
+			return refused(parked.describe(m.job.ID))
+		}
+	}
+	if !m.work.Index {
+		return nil
+	}
+	if !m.job.Spec.Live() {
+		m.status.Phase = spec.PhaseIndexing
+	}
+	return do(ctx, activities.Index, m.job, "build keys and indexes")
+}
+
+func (m *migration) catchUp(ctx workflow.Context) error {
+	if !m.work.CatchUp {
+		return nil
+	}
+	m.status.Phase = spec.PhaseCatchingUp
+	return workflow.ExecuteChildWorkflow(m.child(ctx, "catch-up", "Apply changes up to the end of the load"), spec.WorkflowCatchUp, CatchUpInput{Job: m.job}).Get(ctx, nil)
+}
+
+func (m *migration) index(ctx workflow.Context) error {
+	if !m.work.Build {
+		return nil
+	}
+	m.status.Phase = spec.PhaseIndexing
+	return do(ctx, activities.Constrain, m.job, "build unique indexes, foreign keys and views")
+}
+
+// verifyAndFollow verifies the copy and, for a live source, keeps the applier running beside that
+// and beside the wait for a cutover.
+func (m *migration) verifyAndFollow(ctx workflow.Context) error {
+	if !m.job.Spec.Live() {
+		return m.verify(ctx)
+	}
+	inner, cancel := workflow.WithCancel(ctx)
+	applier := workflow.ExecuteChildWorkflow(m.child(inner, "follow", "Apply changes until the cutover"), spec.WorkflowCatchUp, CatchUpInput{Job: m.job, UntilSealed: true})
+	var failure error
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		if err := applier.Get(ctx, nil); err != nil && inner.Err() == nil {
+			failure = err
+			cancel()
+		}
+	})
+	err := m.verify(inner)
+	if err == nil {
+		err = m.follow(inner)
+	}
+	if stale(err) && failure == nil && ctx.Err() == nil {
+		// The applier marks a table stale before it reports why, and its reason may be a refusal.
+		_, _ = workflow.AwaitWithTimeout(ctx, applierGrace, func() bool { return applier.IsReady() || m.schemaChanged(err) })
+		if applier.IsReady() {
+			failure = applier.Get(ctx, nil)
+		}
+	}
+	cancel()
+	if m.sealed {
+		return nil
+	}
+	_ = applier.Get(ctx, nil) // it has failed as noted, or ends by the cancellation
+	if failure != nil {
+		return failure
+	}
+	return err
+}
+
+func (m *migration) schemaChanged(err error) bool {
+	kind, _ := explain(err)
+	return kind == activities.SchemaChanged
+}
+
+func (m *migration) verify(ctx workflow.Context) error {
+	if !m.work.Verify {
+		return nil
+	}
+	m.status.Phase = spec.PhaseVerifying
+	if _, err := call(ctx, activities.Enter, m.job, spec.PhaseVerifying, "begin to verify"); err != nil {
+		return err
+	}
+	return m.compare(ctx)
+}
+
+// compare runs Verify, and fails unless it finds every table equal.
+func (m *migration) compare(ctx workflow.Context) error {
+	var report spec.VerifyReport
+	err := workflow.ExecuteChildWorkflow(m.child(ctx, "verify", "Compare source and target"), spec.WorkflowVerify, m.job).Get(ctx, &report)
+	switch {
+	case err != nil:
+		return err
+	case report.Different > 0:
+		return refused(fmt.Sprintf("%d tables differ from the source.\n  If the source was written to during the copy, use --consistent or --follow. To load them again: penstock replay %s", report.Different, m.job.ID))
+	case report.Unverified > 0:
+		return temporal.NewNonRetryableApplicationError(
+			fmt.Sprintf("%d tables could not be verified.\n  Remove the cause, and run: penstock replay %s", report.Unverified, m.job.ID), activities.Unverified, nil)
+	}
+	return nil
+}
+
+// follow waits for the gate and then, with --follow, for a cutover that succeeds.
+func (m *migration) follow(ctx workflow.Context) error {
+	if err := do(ctx, activities.Ready, m.job, "wait until the target is checked and up to date"); err != nil || !m.job.Spec.Follow {
+		return err
+	}
+	for {
+		m.status.Phase, m.resting = spec.PhaseFollowing, true
+		err := workflow.Await(ctx, func() bool { return m.cutover != nil })
+		if m.resting = false; err != nil {
+			return err
+		}
+		if err := m.cutOver(ctx); err != nil || m.sealed {
+			return err
+		}
+	}
+}
+
+// cutOver makes one attempt. A request that the gate could not yet serve stays for the next pass.
+func (m *migration) cutOver(ctx workflow.Context) error {
+	m.status.Phase = spec.PhaseCuttingOver
+	var outcome CutoverOutcome
+	child := workflow.ExecuteChildWorkflow(m.child(ctx, "cutover", "Fence, drain, check and seal"), spec.WorkflowCutover, CutoverInput{Job: m.job, Options: m.cutover.options})
+	if err := child.Get(ctx, &outcome); err != nil {
+		return err
+	}
+	if m.sealed = outcome.Sealed; m.sealed {
+		return nil
+	}
+	if outcome.Began || !outcome.Replan && ctx.Err() == nil {
+		m.answerCutover(spec.CutoverReport{}, refused(outcome.Why))
+	}
+	if outcome.Replan {
+		return temporal.NewNonRetryableApplicationError(outcome.Why, outcome.Kind, nil)
+	}
+	return ctx.Err()
+}
+
+// conclude seals a migration that has no cutover.
+func (m *migration) conclude(ctx workflow.Context) error {
+	if err := do(ctx, activities.Conclude, m.job, "set the counters, and seal"); err != nil {
+		return err
+	}
+	m.sealed = true
+	return nil
+}
+
+// finish makes what waited for the seal, and tells whoever waits for the cutover.
+func (m *migration) finish(ctx workflow.Context) error {
+	report, err := call(ctx, activities.Finish, m.job, activities.None{}, "create triggers and what else waited for the seal")
+	if err != nil {
+		return err
+	}
+	if report.Attempt == 0 || !m.job.Spec.Follow {
+		return nil
+	}
+	m.status.Cutover = &report
+	m.answerCutover(report, nil)
+	return do(ctx, activities.Announce, m.job, "call the worker's hook")
+}
+
+func (m *migration) cleanUp(ctx workflow.Context) error {
+	var final spec.Status
+	err := workflow.ExecuteChildWorkflow(m.child(ctx, "cleanup", "Remove the slot and the working records"), spec.WorkflowCleanup, m.job).Get(ctx, &final)
+	if err == nil {
+		m.status, m.ended = final, true
+	}
+	return err
+}
