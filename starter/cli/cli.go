@@ -1,0 +1,131 @@
+// Package cli is the penstock command: flags, progress and reports. Each command has one file.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/penstock-db/penstock/worker"
+)
+
+// version is set by the linker in a release.
+var version string
+
+// app is what every command shares: the streams, and the flags of the root.
+type app struct {
+	// out takes results. screen takes progress, messages and the log.
+	out    io.Writer
+	screen *screen
+
+	configPath string
+	logLevel   string
+	log        *zap.Logger
+}
+
+// Main runs a command line, and returns the exit code.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	a := &app{out: os.Stdout, screen: newScreen(os.Stderr)}
+	root := a.root()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	a.screen.draw(nil)
+	if err != nil && a.log == nil {
+		err = badUsage(err) // cobra refused the command line before any command ran
+	}
+	if err != nil && ctx.Err() != nil {
+		a.screen.say("Interrupted. That stops this process, not a migration: the same command carries on.")
+		return exitInterrupted
+	}
+	return a.explain(command, err)
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "penstock",
+		Short: "Move a live database to another server or engine, prove the copy equal, and cut over",
+		Example: `  penstock plan    --source mysql://app@db1/shop --target postgres://app@db2/shop
+  penstock migrate --source mysql://app@db1/shop --target postgres://app@db2/shop --id shop --follow
+  penstock cutover shop`,
+		Version:       release(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups()); err != nil {
+				return err
+			}
+			return a.openLog(command.Annotations[service] != "")
+		},
+	}
+	root.PersistentFlags().StringVar(&a.configPath, "config", os.Getenv("PENSTOCK_CONFIG"), "the worker's `file`, which names connections (or set PENSTOCK_CONFIG)")
+	root.PersistentFlags().StringVar(&a.logLevel, "log-level", os.Getenv("PENSTOCK_LOG_LEVEL"), "log from this `level` up: debug, info, warn or error (or set PENSTOCK_LOG_LEVEL)")
+	cobra.EnableCommandSorting = false
+	root.AddCommand(
+		a.planCommand(),
+		a.migrateCommand(),
+		a.statusCommand(),
+		a.listCommand(),
+		a.replayCommand(),
+		a.pauseCommand(),
+		a.resumeCommand(),
+		a.throttleCommand(),
+		a.cutoverCommand(),
+		a.abortCommand(),
+		a.cleanupCommand(),
+		a.workerCommand(),
+		a.devCommand(),
+		a.schemaCommand(),
+	)
+	return root
+}
+
+// service annotates the commands that run unattended. They log JSON, from the level info up.
+const service = "service"
+
+func (a *app) openLog(unattended bool) error {
+	level := zapcore.WarnLevel
+	if unattended {
+		level = zapcore.InfoLevel
+	}
+	if a.logLevel != "" && level.Set(a.logLevel) != nil {
+		return fmt.Errorf("--log-level cannot be %q: use debug, info, warn or error", a.logLevel)
+	}
+	a.log = worker.NewLog(a.screen, level, unattended)
+	return nil
+}
+
+func release() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// printf writes a result.
+func (a *app) printf(format string, args ...any) {
+	a.screen.draw(nil)
+	_, _ = io.WriteString(a.out, printable(fmt.Sprintf(format, args...)))
+}
+
+// printJSON writes a result as JSON.
+func (a *app) printJSON(result any) error {
+	a.screen.draw(nil)
+	encoder := json.NewEncoder(a.out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/starter"
+)
+
+func (a *app) cutoverCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "cutover ID",
+		Short: "Stop the source's writes, drain, check and seal; returns when the target may take writes",
+		Args:  oneID, ValidArgsFunction: completeID,
+	}
+	var how spec.Cutover
+	command.Flags().StringVar(&how.Fence, "fence", spec.FenceAuto, "`auto` fences the source; none is your word that its writes have stopped")
+	command.Flags().StringVar(&how.Timeout, "timeout", "30s", "undo the cutover if it is not sealed this `long` after the fence")
+	offer(command, "fence", spec.FenceAuto, spec.FenceNone)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := how.Validate(); err != nil {
+			return badUsage(err)
+		}
+		m, err := a.locate(command.Context(), args, nil, true)
+		if err != nil {
+			return err
+		}
+		defer m.close()
+		report, err := a.cutOver(command.Context(), m, how)
+		if err != nil {
+			return err
+		}
+		a.printf("%s is cut over: the target may take writes. Writes were paused for %.2f s.\n", m.id, report.PauseSeconds)
+		return nil
+	}
+	return command
+}
+
+func (a *app) cutOver(ctx context.Context, m *migration, how spec.Cutover) (spec.CutoverReport, error) {
+	before, running, err := m.status(ctx)
+	if err != nil {
+		return spec.CutoverReport{}, err
+	}
+	if before.Phase.Ended() || !running {
+		return m.cutoverOutcome(ctx, before, fmt.Errorf("cutover: %w", m.stopped(before)))
+	}
+	if before.Fence != nil && how.Fence != spec.FenceNone {
+		a.screen.say("%s\nShould you ever need to lift the fence by hand, run this on the source:\n%s",
+			before.Fence.Summary, indent(strings.Join(before.Fence.Lift, "\n")))
+	}
+	var report spec.CutoverReport
+	err = m.steer(ctx, func(ctx context.Context) (err error) {
+		report, err = m.client.Cutover(ctx, m.id, how)
+		return err
+	})
+	if err != nil {
+		return m.cutoverOutcome(ctx, before, err)
+	}
+	return report, nil
+}
+
+// cutoverOutcome answers when the workflow did not say that it sealed. The process that runs a
+// migration ends with it, so the answer may have been lost; the ledger or the saved status then has it.
+func (m *migration) cutoverOutcome(ctx context.Context, before spec.Status, failure error) (spec.CutoverReport, error) {
+	status, found := saved[spec.Status](m.folder, statusFile)
+	if !found || status.Phase != spec.PhaseDone {
+		if current, err := m.ledger(ctx); err == nil {
+			status = current
+		} else if !found {
+			status = before
+		}
+	}
+	report := spec.CutoverReport{}
+	if status.Cutover != nil {
+		report = *status.Cutover
+	}
+	_, answered := errors.AsType[*starter.FailedError](failure)
+	switch {
+	case report.Sealed && (status.Phase == spec.PhaseDone || report.PauseSeconds > 0):
+		return report, nil
+	case report.Sealed:
+		return report, fmt.Errorf("%s is sealed and its source stays fenced, but the target is not ready for writes yet: %w", m.id, failure)
+	case status.Blocked != "" && !strings.Contains(failure.Error(), status.Blocked):
+		return report, fmt.Errorf("%w\n%s", failure, blockage(status))
+	case report.Undone != "" && (before.Cutover == nil || report.Attempt > before.Cutover.Attempt) && !strings.Contains(failure.Error(), report.Undone):
+		return report, fmt.Errorf("%w\n%s", failure, report.Undone)
+	case !answered && status.Fence != nil && status.Fence.Raised:
+		return report, fmt.Errorf("%w\nThe source may be fenced until then", failure)
+	}
+	return report, failure
+}

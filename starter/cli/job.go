@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"go.temporal.io/sdk/client"
+
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/worker"
+)
+
+// job is a spec with its two ends resolved.
+type job struct {
+	id string
+	// spec names connections of config, and so may enter a history.
+	spec   spec.Spec
+	config worker.Config
+	// record is what it takes to make the job again.
+	record record
+	// cluster is nil if the embedded server runs the job.
+	cluster *client.Options
+	// shared says that both ends are names, and so the cluster's workers run the job.
+	// reachable says that this process knows both addresses.
+	shared, reachable bool
+}
+
+// record is a job as it was typed. Its addresses may hold passwords.
+type record struct {
+	Spec   spec.Spec `json:"spec"`
+	Config string    `json:"config,omitempty"`
+	// Cluster is the address of the Temporal cluster, if there is one.
+	Cluster string `json:"cluster,omitempty"`
+}
+
+// newJob resolves a spec whose ends are as the user gave them. An empty id becomes the default one.
+func (a *app) newJob(id string, s spec.Spec) (*job, error) {
+	if id != "" && !spec.IsName(id) {
+		return nil, badUsage(errors.New("an ID " + spec.NameRule))
+	}
+	return a.resolve(id, record{Spec: s})
+}
+
+func (a *app) resolve(id string, r record) (*job, error) {
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	if a.configPath != "" {
+		r.Config = worker.Anchor(a.configPath, here)
+	}
+	j := &job{id: id, spec: r.Spec, record: r, shared: true, reachable: true}
+	if j.config, err = loadConfig(r.Config); err != nil {
+		return nil, err
+	}
+	if j.cluster, err = configuredCluster(); err != nil {
+		return nil, err
+	}
+	j.record.Cluster = ""
+	if j.cluster != nil {
+		j.record.Cluster = j.cluster.HostPort
+	}
+	j.shared = j.cluster != nil
+	named := maps.Clone(j.config.Connections)
+	if j.config.Connections == nil {
+		j.config.Connections = spec.Pairs{}
+	}
+	if err := errors.Join(
+		j.resolveEnd("source", &j.spec.Source, &j.record.Spec.Source, named, here),
+		j.resolveEnd("target", &j.spec.Target, &j.record.Spec.Target, named, here),
+	); err != nil {
+		return nil, badUsage(err)
+	}
+	if !j.shared && !j.reachable {
+		return nil, badUsage(errors.New("with a URL or a path, the migration runs in this process, which must know both ends: " +
+			"give both as addresses, or --config with the named connection"))
+	}
+	if j.id == "" {
+		j.id = defaultID(j.place(j.spec.Source), j.place(j.spec.Target))
+	}
+	return j, nil
+}
+
+// resolveEnd leaves a name alone, and gives an address a name of its own.
+func (j *job) resolveEnd(end string, name, typed *string, named spec.Pairs, here string) error {
+	if _, known := named[*typed]; known {
+		return nil
+	}
+	if spec.IsName(*typed) {
+		// A bare word is a name on a cluster even if a folder has it, so that its meaning does not depend on where one stands.
+		_, err := os.Stat(*typed)
+		switch {
+		case j.cluster != nil && (err != nil || !strings.Contains(*typed, ".")):
+			j.reachable = false
+			return nil
+		case err != nil:
+			return fmt.Errorf("the %s %q is not a URL, a file, or a connection named in --config", end, *typed)
+		}
+	}
+	address, err := worker.Expand(*typed)
+	if err != nil {
+		return fmt.Errorf("the %s: %w", end, err)
+	}
+	if !worker.IsServer(address) {
+		address = worker.Anchor(address, here)
+		*typed = address
+	}
+	for *name = end; named[*name] != ""; {
+		*name += "_"
+	}
+	j.config.Connections[*name], j.shared = address, false
+	return nil
+}
+
+// place says where a connection leads, without any secret.
+func (j *job) place(name string) string {
+	if j.shared {
+		return name
+	}
+	return worker.Place(j.config.Connections[name])
+}
+
+var notInID = regexp.MustCompile(`[^a-z0-9]+`)
+
+// defaultID is the same for the same two places, whatever the accounts and passwords.
+func defaultID(source, target string) string {
+	database, _, _ := strings.Cut(filepath.ToSlash(source), "?")
+	word := notInID.ReplaceAllString(strings.ToLower(path.Base(database)), "-")
+	sum := sha256.Sum256([]byte(source + "\x00" + target))
+	return strings.TrimLeft(fmt.Sprintf("%s-%x", strings.Trim(word[:min(len(word), 24)], "-"), sum[:4]), "-")
+}
+
+// queue is the task queue of the job's workflows.
+func (j *job) queue() string {
+	if j.cluster != nil && !j.shared {
+		return spec.TaskQueue + "-private-" + j.id
+	}
+	return j.config.Queue()
+}
+
+func loadConfig(path string) (worker.Config, error) {
+	if path == "" {
+		return worker.Config{}, nil
+	}
+	config, err := worker.LoadConfig(path)
+	return config, badUsage(err)
+}
+
+// configuredCluster returns nil if no Temporal cluster is configured.
+func configuredCluster() (*client.Options, error) {
+	options, configured, err := worker.Cluster()
+	if !configured {
+		return nil, err
+	}
+	return &options, nil
+}

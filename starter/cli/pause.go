@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/penstock-db/penstock/starter"
+)
+
+func (a *app) pauseCommand() *cobra.Command {
+	return a.steering("pause", "Stop writing to the target; returns once nothing more will be written", "is paused", (*starter.Client).Pause)
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	return a.steering("resume", "Carry on after a pause", "carries on", (*starter.Client).Resume)
+}
+
+// steering is a command that sends one request to a running migration.
+func (a *app) steering(name, short, result string, send func(*starter.Client, context.Context, string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: name + " ID", Short: short, Args: oneID, ValidArgsFunction: completeID,
+		RunE: func(command *cobra.Command, args []string) error {
+			m, err := a.locate(command.Context(), args, nil, true)
+			if err != nil {
+				return err
+			}
+			defer m.close()
+			if err := m.steer(command.Context(), func(ctx context.Context) error { return send(m.client, ctx, m.id) }); err != nil {
+				return err
+			}
+			a.printf("%s %s.\n", m.id, result)
+			return nil
+		},
+	}
+}

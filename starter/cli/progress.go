@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/penstock-db/penstock/activities/spec"
+)
+
+const (
+	// refresh is the time between two looks at a running migration.
+	refresh = 500 * time.Millisecond
+	// plainInterval is the least time between two plain lines of one phase.
+	plainInterval = 5 * time.Second
+	// rateWindow is how far back a rate looks. Rows count when their chunk commits, so it spans several.
+	rateWindow = 20 * time.Second
+)
+
+// progress shows a running migration: as a block that is redrawn on a terminal, and as plain lines elsewhere.
+type progress struct {
+	screen *screen
+	// samples go back about rateWindow, oldest first.
+	samples []sample
+	// said holds the notices that are not repeated.
+	said map[string]bool
+
+	state, line string
+	printed     time.Time
+}
+
+type sample struct {
+	at     time.Time
+	rows   int64
+	tables map[string]int64
+}
+
+func newProgress(s *screen) *progress { return &progress{screen: s, said: map[string]bool{}} }
+
+func (p *progress) update(status spec.Status, now time.Time) {
+	p.sample(status, now)
+	for _, warning := range status.Warnings {
+		p.once(strings.Map(dropDigits, warning), "Warning: "+warning)
+	}
+	if status.Retrying != "" {
+		p.once(strings.Map(dropDigits, status.Retrying), "Retrying: "+status.Retrying)
+	}
+	if status.Blocked != "" {
+		p.once(status.Blocked, "Blocked: "+status.Blocked)
+	}
+	if c := status.Cutover; c != nil && c.Undone != "" {
+		p.once(fmt.Sprint("undone ", c.Attempt), fmt.Sprintf("Cutover %d was undone: %s", c.Attempt, c.Undone))
+	}
+	if status.Paused {
+		p.once("paused", "Paused. To go on: penstock resume "+status.ID)
+	} else if status.Phase == spec.PhaseFollowing {
+		p.once("following", "Caught up and checked. When you are ready: penstock cutover "+status.ID)
+	}
+	if status.Phase.Ended() {
+		return
+	}
+	line := p.headline(status, now)
+	if p.screen.terminal {
+		p.screen.draw(append([]string{line}, p.tables(status, now)...))
+	} else if state(status) != p.state || line != p.line && now.Sub(p.printed) >= plainInterval {
+		p.screen.say("%s", line)
+		p.state, p.line, p.printed = state(status), line, now
+	}
+}
+
+// dropDigits makes two notices the same if only a figure in them moved.
+func dropDigits(r rune) rune {
+	if r >= '0' && r <= '9' {
+		return -1
+	}
+	return r
+}
+
+func (p *progress) waiting(unanswered bool, queue string) {
+	if unanswered {
+		p.once("waiting", fmt.Sprintf("No worker answers on the queue %q yet. Start one with: penstock worker --config FILE", queue))
+	}
+}
+
+func (p *progress) once(key, notice string) {
+	if !p.said[key] {
+		p.said[key] = true
+		p.screen.say("%s", notice)
+	}
+}
+
+func (p *progress) sample(status spec.Status, now time.Time) {
+	if status.Phase != spec.PhaseLoading || len(p.samples) > 0 && status.RowsCopied < p.samples[len(p.samples)-1].rows {
+		p.samples = nil
+	}
+	if status.Phase != spec.PhaseLoading {
+		return
+	}
+	tables := map[string]int64{}
+	for _, table := range status.Tables {
+		if table.RowsCopied > 0 {
+			tables[table.Name] = table.RowsCopied
+		}
+	}
+	p.samples = append(p.samples, sample{at: now, rows: status.RowsCopied, tables: tables})
+	for len(p.samples) > 2 && now.Sub(p.samples[1].at) >= rateWindow {
+		p.samples = p.samples[1:]
+	}
+}
+
+func (p *progress) headline(status spec.Status, now time.Time) string {
+	line := state(status)
+	switch status.Phase {
+	case spec.PhaseLoading:
+		first := p.samples[0]
+		line += fmt.Sprintf(": %s of about %s, %s of %s", number(status.RowsCopied), count(max(status.RowsEstimated, status.RowsCopied), "row"),
+			number(status.Chunks.Done), count(status.Chunks.Total, "chunk"))
+		if status.Chunks.Failed > 0 {
+			line += fmt.Sprintf(", %d parked", status.Chunks.Failed)
+		}
+		if pace := pace(status.RowsCopied-first.rows, status.RowsEstimated-status.RowsCopied, now.Sub(first.at)); pace != "" {
+			line += ", " + pace
+		}
+	case spec.PhaseCatchingUp, spec.PhaseFollowing:
+		line += ": " + lag(status)
+	}
+	return line
+}
+
+// tables lists the tables that are being loaded, and then those that wait, as far as they fit.
+func (p *progress) tables(status spec.Status, now time.Time) []string {
+	if status.Phase != spec.PhaseLoading {
+		return nil
+	}
+	open := slices.DeleteFunc(slices.Clone(status.Tables), func(t spec.TableStatus) bool { return t.Chunks.Done >= t.Chunks.Total })
+	slices.SortStableFunc(open, func(a, b spec.TableStatus) int {
+		return cmp.Or(cmp.Compare(min(b.RowsCopied, 1), min(a.RowsCopied, 1)), cmp.Compare(b.RowsEstimated, a.RowsEstimated))
+	})
+	shown := open[:min(len(open), 12, max(p.screen.height()-4, 0))]
+	first := p.samples[0]
+	var rows [][]string
+	for _, t := range shown {
+		const width = 20
+		filled := width * t.Chunks.Done / t.Chunks.Total
+		rows = append(rows, []string{"  " + t.Name, strings.Repeat("█", filled) + strings.Repeat("░", width-filled), number(t.RowsCopied),
+			pace(t.RowsCopied-first.tables[t.Name], t.RowsEstimated-t.RowsCopied, now.Sub(first.at))})
+	}
+	lines := slices.Collect(strings.FieldsFuncSeq(columns(rows), func(r rune) bool { return r == '\n' }))
+	if more := len(open) - len(shown); more > 0 {
+		lines = append(lines, fmt.Sprintf("  and %s more", number(more)))
+	}
+	return lines
+}
+
+// pace gives the rate and the time left, or nothing until some rows have moved.
+func pace(moved, left int64, over time.Duration) string {
+	if moved <= 0 || over <= 0 {
+		return ""
+	}
+	rate := float64(moved) / over.Seconds()
+	text := number(int64(rate)) + " rows/s"
+	if left > 0 {
+		text += fmt.Sprintf(", %s left", time.Duration(float64(left)/rate+1)*time.Second)
+	}
+	return text
+}
