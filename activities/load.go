@@ -84,7 +84,7 @@ func (a *Activities) prepare(ctx context.Context, job Job, revive bool) (prepare
 		}
 		err = a.Abort(ctx, job.ID, job.Spec) // in case the last abort was cut short
 	case head.Sealed:
-		return Prepared{Sealed: true}, j.CheckSource(head)
+		return Prepared{Sealed: true}, j.CheckSealed(ctx, head)
 	case head.Attempt.Open || head.Attempt.Fenced:
 		// Whoever was cutting over is gone, and may have left a lock behind.
 		if _, err = j.Ledger.TakeOver(ctx, func(ledger.Tx, *ledger.Head) error { return nil }); err == nil {

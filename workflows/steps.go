@@ -27,6 +27,9 @@ func (m *migration) plan(ctx workflow.Context) (err error) {
 		return err
 	}
 	m.job.Planned, m.planned, m.sealed = m.work.Planned, true, m.work.Sealed
+	if m.job.Spec.Live() && !m.sealed {
+		m.status.Phase = spec.PhaseCatchingUp
+	}
 	return nil
 }
 

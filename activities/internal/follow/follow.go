@@ -102,5 +102,14 @@ func (j Job) apply(ctx context.Context, phase spec.Phase, work func(context.Cont
 	defer a.writer.Release()
 	stop := a.feed.start(ctx, a.log, a.request())
 	defer stop()
-	return a.explain(ctx, work(ctx, a))
+	if err = work(ctx, a); !drivers.IsTransient(err) {
+		return a.explain(ctx, err)
+	}
+	// A connection that was ended on purpose is no trouble to report.
+	if now, found, _ := j.Ledger.Head(ctx); found && now.Sealed {
+		return nil
+	} else if found && now.Planned != j.Planned {
+		return ledger.ErrSuperseded
+	}
+	return err
 }

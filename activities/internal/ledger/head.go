@@ -31,6 +31,8 @@ type Head struct {
 	// Digest is the plan's. Secret stands for the redaction key, if the plan uses one.
 	Digest string `json:"digest,omitempty"`
 	Secret string `json:"secret,omitempty"`
+	// Spec stands for all in the spec that decides what the target holds.
+	Spec string `json:"spec,omitempty"`
 	// Serial is the last number given to a table or a generation, and Chunks the last given to a chunk.
 	Serial int `json:"serial,omitempty"`
 	Chunks int `json:"chunks,omitempty"`

@@ -75,7 +75,7 @@ func (r *revision) compare(p *plan.Plan) error {
 				return err
 			}
 		}
-		reload[table.From.Name] = !known || was.Stale != "" || r.Spec.Live() != (was.Since != "") ||
+		reload[table.From.Name] = !known || was.Stale != "" || !p.Present[table.To.Name] || r.Spec.Live() != (was.Since != "") ||
 			was.Plan.RowsFingerprint() != table.RowsFingerprint()
 	}
 	if r.Spec.Live() {
@@ -177,12 +177,14 @@ func (r *revision) announce(ctx context.Context, tx ledger.Tx, head *ledger.Head
 		}
 	}
 	ours := slices.Clone(r.ours)
-	known := map[drivers.Name]bool{}
-	for _, owned := range ours {
-		known[owned.Name] = true
+	known := map[drivers.Name]int{}
+	for at, owned := range ours {
+		known[owned.Name] = at
 	}
 	for _, table := range r.fresh {
-		if !known[table.To.Name] {
+		if at, was := known[table.To.Name]; was {
+			ours[at].Adopted = table.Adopted
+		} else {
 			ours = append(ours, plan.Owned{Name: table.To.Name, Adopted: table.Adopted})
 		}
 	}

@@ -141,6 +141,8 @@ func (r *revision) resume(ctx context.Context, tx ledger.Tx, head *ledger.Head) 
 	pending, err := ledger.Pending.List(ctx, tx, "", 1)
 	if work.Copy = len(pending) > 0; work.Copy {
 		head.Phase = spec.PhaseLoading
+	} else if r.Spec.Live() {
+		head.Phase = spec.PhaseCatchingUp
 	}
 	return work, cmp.Or(err, tx.PutTrouble(ctx, ledger.Trouble{}))
 }

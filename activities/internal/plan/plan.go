@@ -20,6 +20,8 @@ type Plan struct {
 	Digest string
 	// Whole says that no table is left out. Unordered is the catalog's.
 	Whole, Unordered bool
+	// Present says which target tables exist.
+	Present map[drivers.Name]bool
 }
 
 // Request is what a plan is made from.
@@ -47,13 +49,15 @@ func Build(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.Present = map[drivers.Name]bool{}
 	adopted := map[drivers.Name]bool{}
 	for _, owned := range request.Ours {
 		adopted[owned.Name] = owned.Adopted
 	}
 	for _, table := range p.Tables {
 		wasAdopted, ours := adopted[table.To.Name]
-		if found, exists := existing[table.To.Name]; exists && (!ours || wasAdopted) {
+		found, exists := existing[table.To.Name]
+		if p.Present[table.To.Name] = exists; exists && (!ours || wasAdopted) {
 			p.adopt(table, found, ours)
 		}
 		table.settle(request.Spec)
