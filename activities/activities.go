@@ -89,6 +89,7 @@ func (a *Activities) Register(r worker.ActivityRegistry) {
 	a.registerControl(r)
 	a.registerFollow(r)
 	a.registerCutover(r)
+	a.registerVerify(r)
 }
 
 // register makes run the activity of the step.

@@ -84,6 +84,9 @@ func (a *Activities) classify(ctx context.Context, job Job, err error) error {
 		a.tell(ctx, job, ledger.Trouble{Text: text, Transient: true, At: time.Now()})
 		return temporal.NewApplicationError(text, Transient)
 	}
+	if _, unexamined := errors.AsType[*unexaminedError](err); unexamined {
+		return temporal.NewNonRetryableApplicationError(text, Unverified, nil)
+	}
 	if refusal := drivers.AsRefusal(err); refusal != nil {
 		text = Shorten(refusal.Error())
 		a.tell(ctx, job, ledger.Trouble{Text: text, Full: refusal.Full(), At: time.Now()})

@@ -127,7 +127,8 @@ func (m *migration) verify(ctx workflow.Context) error {
 // compare runs Verify, and fails unless it finds every table equal.
 func (m *migration) compare(ctx workflow.Context) error {
 	var report spec.VerifyReport
-	err := workflow.ExecuteChildWorkflow(m.child(ctx, "verify", "Compare source and target"), spec.WorkflowVerify, m.job).Get(ctx, &report)
+	err := workflow.ExecuteChildWorkflow(m.child(ctx, "verify", "Compare source and target"), spec.WorkflowVerify,
+		nil, nil, &Verifying{Job: m.job}).Get(ctx, &report)
 	switch {
 	case err != nil:
 		return err

@@ -20,6 +20,7 @@ func Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflowWithOptions(Copy, workflow.RegisterOptions{Name: spec.WorkflowCopy})
 	r.RegisterWorkflowWithOptions(CopyChunk, workflow.RegisterOptions{Name: spec.WorkflowCopyChunk})
 	r.RegisterWorkflowWithOptions(CatchUp, workflow.RegisterOptions{Name: spec.WorkflowCatchUp})
+	r.RegisterWorkflowWithOptions(Verify, workflow.RegisterOptions{Name: spec.WorkflowVerify})
 	r.RegisterWorkflowWithOptions(Cutover, workflow.RegisterOptions{Name: spec.WorkflowCutover})
 	r.RegisterWorkflowWithOptions(Cleanup, workflow.RegisterOptions{Name: spec.WorkflowCleanup})
 }

@@ -1,11 +1,21 @@
 package spec
 
+import "errors"
+
 // VerifyOptions is the second argument of a Verify that is started alone. It may be left out.
 type VerifyOptions struct {
 	// Repair makes the rows that differ equal to the source's, and compares them again.
 	Repair bool `json:"repair,omitempty"`
-	// Migration is the ID of the migration that made the copy, if one did. Its redaction key is used.
+	// Migration is the ID of the migration that made the copy, if one did. No repair is made while it follows its source.
 	Migration string `json:"migration,omitempty"`
+}
+
+// Validate reports what is wrong with verifying the spec in this way.
+func (o VerifyOptions) Validate(s Spec) error {
+	if s.Depth() == DepthNone {
+		return errors.New("the depth cannot be \"none\": use full or sample or count")
+	}
+	return check(!o.Repair || s.Depth() == DepthFull, "a repair needs the depth full, which alone finds every row that differs")
 }
 
 // VerifyReport is what a comparison found. Equal, Different and Unverified count tables.

@@ -32,8 +32,18 @@ func OfMigration(l *ledger.Ledger, pair verify.Pair, s spec.Spec) Migration {
 }
 
 // Begin plans the parts of the tables that are not verified yet, and returns their number.
-func (m Migration) Begin(ctx context.Context) (int, error) {
-	all, err := ledger.Read(ctx, m.ledger, ledger.Tx.Tables)
+func (m Migration) Begin(ctx context.Context, current func(ledger.Head) error) (int, error) {
+	var all []ledger.Table
+	err := m.ledger.Do(ctx, func(tx ledger.Tx) error {
+		head, err := tx.Head(ctx, drivers.Unlocked)
+		if err == nil {
+			err = current(head)
+		}
+		if err == nil {
+			all, err = tx.Tables(ctx)
+		}
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}
@@ -84,6 +94,9 @@ func (m Migration) Conclude(ctx context.Context, parts int, current func(ledger.
 			all = append(all, result)
 			verdict := result.Report.Verdict
 			state.Verified = verdict == spec.VerdictEqual || verdict == spec.VerdictDeferred
+			if verdict == spec.VerdictDifferent {
+				state.Stale, head.Dirty = "its rows differ from the source's", true
+			}
 			return true
 		})
 		if err != nil {

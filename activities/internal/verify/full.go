@@ -9,6 +9,7 @@ import (
 
 	"github.com/penstock-db/penstock/activities/internal/plan"
 	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/internal/fault"
 )
 
 // Tally counts the rows of a range on each side, and those of the source whose values were compared.
@@ -100,7 +101,11 @@ func (c *comparison) sumAll(ctx context.Context, s int, what drivers.Audit, sums
 
 func (c *comparison) sum(ctx context.Context, s int, what drivers.Audit, sums *[buckets]bucket) (rows int64, err error) {
 	clear(sums[:])
+	short := fault.On("verify-short-read")
 	err = c.sides[s].scan(ctx, what, func(e *encoder) error {
+		if short && rows == 100 {
+			return nil
+		}
 		digest := sha256.Sum256(e.bytes)
 		b := &sums[c.bucketOf(e)]
 		b.low += binary.LittleEndian.Uint64(digest[:])

@@ -1,0 +1,99 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/worker"
+
+	"github.com/penstock-db/penstock/activities/internal/load"
+	"github.com/penstock-db/penstock/activities/internal/proof"
+	"github.com/penstock-db/penstock/activities/spec"
+)
+
+// The steps of a verification.
+const (
+	// BeginVerify returns the number of parts.
+	BeginVerify Step[Verification, int]  = "penstock.BeginVerify"
+	VerifyPart  Step[Verification, None] = "penstock.VerifyPart"
+	Repair      Step[Verification, None] = "penstock.Repair"
+	// ReportVerify returns the report as a history may hold it.
+	ReportVerify Step[Verification, spec.VerifyReport] = "penstock.ReportVerify"
+)
+
+// Verification names one to an activity.
+type Verification struct {
+	// Alone is set for one that is no migration's, and tells it from earlier ones with its workflow ID.
+	Alone   string             `json:"alone,omitempty"`
+	Options spec.VerifyOptions `json:"options,omitzero"`
+	Parts   int                `json:"parts,omitempty"`
+	// Part is the one to compare, from zero.
+	Part int `json:"part,omitempty"`
+}
+
+func (a *Activities) registerVerify(r worker.ActivityRegistry) {
+	register(a, r, BeginVerify, either(a.beginVerify, a.beginAlone))
+	register(a, r, VerifyPart, either(a.verifyPart, a.comparePartAlone))
+	register(a, r, Repair, patiently(a.repair))
+	register(a, r, ReportVerify, either(a.reportVerify, a.reportAlone))
+}
+
+type verifyStep[Out any] = func(context.Context, Job, Verification) (Out, error)
+
+func either[Out any](ofMigration, alone verifyStep[Out]) verifyStep[Out] {
+	return func(ctx context.Context, job Job, v Verification) (Out, error) {
+		if v.Alone != "" {
+			return patiently(alone)(ctx, job, v)
+		}
+		out, err := ofMigration(ctx, job, v)
+		if errors.Is(err, proof.ErrLost) {
+			err = &load.StaleError{Reason: "Another verification has begun."}
+		}
+		return out, err
+	}
+}
+
+func (a *Activities) migrationProof(ctx context.Context, job Job) (proof.Migration, load.Job, error) {
+	j, err := a.connectAll(ctx, job)
+	return proof.OfMigration(j.Ledger, j.Pair, job.Spec), j.Job, err
+}
+
+func (a *Activities) beginVerify(ctx context.Context, job Job, _ Verification) (int, error) {
+	p, j, err := a.migrationProof(ctx, job)
+	if err != nil {
+		return 0, err
+	}
+	return p.Begin(ctx, j.Current)
+}
+
+func (a *Activities) verifyPart(ctx context.Context, job Job, v Verification) (None, error) {
+	p, _, err := a.migrationProof(ctx, job)
+	if err == nil {
+		err = a.comparePart(ctx, job, p.Proof, v.Part, false)
+	}
+	return None{}, err
+}
+
+func (a *Activities) comparePart(ctx context.Context, job Job, p proof.Proof, part int, lastTry bool) error {
+	release, err := a.admit(ctx, job.Spec)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := at(ctx, fmt.Sprintf("verify-part-%d", part)); err != nil {
+		return err
+	}
+	return p.Compare(ctx, part, lastTry)
+}
+
+func (a *Activities) reportVerify(ctx context.Context, job Job, v Verification) (spec.VerifyReport, error) {
+	p, j, err := a.migrationProof(ctx, job)
+	if err == nil {
+		err = at(ctx, "verify-report")
+	}
+	if err != nil {
+		return spec.VerifyReport{}, err
+	}
+	return p.Conclude(ctx, v.Parts, j.Current)
+}

@@ -1,0 +1,101 @@
+package workflows
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/penstock-db/penstock/activities"
+	"github.com/penstock-db/penstock/activities/spec"
+)
+
+// Verifying is what a migration hands to its Verify, and one run of that to the next.
+type Verifying struct {
+	Job          activities.Job          `json:"job"`
+	Verification activities.Verification `json:"verification,omitzero"`
+	Begun        bool                    `json:"begun,omitempty"`
+	// Done counts the parts that are compared.
+	Done int `json:"done,omitempty"`
+}
+
+// partsInRun bounds a history, at about six events a part.
+const partsInRun = 500
+
+// Verify compares a source with a target, a part at a time within the parallelism. Started alone,
+// its input is a spec.Spec and, if wanted, a spec.VerifyOptions. A mismatch is a result, not a failure.
+func Verify(ctx workflow.Context, input, options json.RawMessage, v *Verifying) (report spec.VerifyReport, err error) {
+	if v == nil {
+		if v, err = verifyingAlone(ctx, input, options); err != nil {
+			return report, refused(err.Error())
+		}
+	}
+	repairing := false
+	err = workflow.SetQueryHandlerWithOptions(ctx, spec.QueryStatus, func() (spec.VerifyProgress, error) {
+		return spec.VerifyProgress{Parts: v.Verification.Parts, Done: v.Done, Repairing: repairing}, nil
+	}, workflow.QueryHandlerOptions{Description: "How many parts are compared."})
+	if err != nil {
+		return report, err
+	}
+
+	if !v.Begun {
+		if v.Verification.Parts, err = call(ctx, activities.BeginVerify, v.Job, v.Verification, "cut the tables into parts"); err != nil {
+			return report, err
+		}
+		v.Begun = true
+	}
+	if err := v.compare(ctx); err != nil {
+		return report, err
+	}
+	if v.Done < v.Verification.Parts {
+		return report, workflow.NewContinueAsNewError(ctx, spec.WorkflowVerify, nil, nil, v)
+	}
+	if repairing = v.Verification.Options.Repair; repairing {
+		if _, err := call(ctx, activities.Repair, v.Job, v.Verification, "repair what differs, and compare it again"); err != nil {
+			return report, err
+		}
+	}
+	return call(ctx, activities.ReportVerify, v.Job, v.Verification, "add up the report")
+}
+
+func verifyingAlone(ctx workflow.Context, input, options json.RawMessage) (*Verifying, error) {
+	s, invalid := spec.Parse(input)
+	chosen, err := spec.Decode[spec.VerifyOptions](options)
+	if invalid != nil || err != nil {
+		return nil, errors.Join(invalid, err)
+	}
+	run := workflow.GetInfo(ctx).WorkflowExecution
+	return &Verifying{
+		Job:          activities.Job{ID: run.ID, Spec: s},
+		Verification: activities.Verification{Alone: run.RunID, Options: chosen},
+	}, chosen.Validate(s)
+}
+
+// compare compares this run's share of the parts.
+func (v *Verifying) compare(ctx workflow.Context) error {
+	// Each part holds its tables' plans, so it needs none of the spec's lists.
+	job := v.Job
+	job.Spec.IncludeTable, job.Spec.ExcludeTable, job.Spec.TypeOverride, job.Spec.Redact, job.Spec.Where = nil, nil, nil, nil, nil
+	next, end := v.Verification, min(v.Done+partsInRun, v.Verification.Parts)
+	running := 0
+	var failure error
+	for next.Part = v.Done; next.Part < end && failure == nil; next.Part++ {
+		part := next
+		running++
+		workflow.Go(ctx, func(ctx workflow.Context) {
+			_, err := call(ctx, activities.VerifyPart, job, part, fmt.Sprintf("compare part %d of %d", part.Part+1, part.Parts))
+			failure = cmp.Or(failure, err)
+			running--
+			v.Done++
+		})
+		if err := workflow.Await(ctx, func() bool { return running < job.Spec.Parallelism() }); err != nil {
+			return err
+		}
+	}
+	if err := workflow.Await(ctx, func() bool { return running == 0 || failure != nil }); err != nil {
+		return err
+	}
+	return failure
+}
