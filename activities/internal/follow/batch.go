@@ -200,6 +200,11 @@ func (a *applier) commit(ctx context.Context) error {
 	if a.head, err = a.writer.Check(ctx, tx); err != nil {
 		return err
 	}
+	if wrote {
+		if err := fault.At(ctx, "apply.locked"); err != nil {
+			return drivers.Transient(err)
+		}
+	}
 	for _, t := range a.tables {
 		if err := t.saveSettling(ctx, tx); err != nil {
 			return err
