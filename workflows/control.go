@@ -35,12 +35,12 @@ func (m *migration) serve(ctx workflow.Context) error {
 	for _, err := range []error{
 		workflow.SetQueryHandlerWithOptions(ctx, spec.QueryStatus, func() (spec.Status, error) { return m.status, nil },
 			workflow.QueryHandlerOptions{Description: "The phase, the progress, the lag, and why the migration is blocked."}),
-		handle(ctx, spec.UpdateReplay, `Copy again whatever failed, or {"chunk": 7}, or {"table": "orders"}.`, m.replay),
-		handle(ctx, spec.UpdatePause, "Stop writing to the target.", none(m.pause)),
-		handle(ctx, spec.UpdateResume, "Go on after a pause.", none(m.resume)),
-		handle(ctx, spec.UpdateCutover, `Fence the source and hand over to the target. Options: {"fence": "none", "timeout": "30s"}.`, m.requestCutover),
-		handle(ctx, spec.UpdateAbort, "Give up, and leave the source as it was found.", none(m.abort)),
-		handle(ctx, spec.UpdateThrottle, `Change the pace of the load: {"bulk_parallelism": 2, "rows_per_second": 5000}.`, m.throttle),
+		handle(ctx, m, spec.UpdateReplay, `Copy again whatever failed, or {"chunk": 7}, or {"table": "orders"}.`, m.replay),
+		handle(ctx, m, spec.UpdatePause, "Stop writing to the target.", none(m.pause)),
+		handle(ctx, m, spec.UpdateResume, "Go on after a pause.", none(m.resume)),
+		handle(ctx, m, spec.UpdateCutover, `Fence the source and hand over to the target. Options: {"fence": "none", "timeout": "30s"}.`, m.requestCutover),
+		handle(ctx, m, spec.UpdateAbort, "Give up, and leave the source as it was found.", none(m.abort)),
+		handle(ctx, m, spec.UpdateThrottle, `Change the pace of the load: {"bulk_parallelism": 2, "rows_per_second": 5000}.`, m.throttle),
 	} {
 		if err != nil {
 			return err
@@ -49,8 +49,8 @@ func (m *migration) serve(ctx workflow.Context) error {
 	return nil
 }
 
-// handle serves a request both as an update and as a signal. A signal's failure can only be logged.
-func handle[In, Out any](ctx workflow.Context, name, description string, run func(workflow.Context, In) (Out, error)) error {
+// handle serves a request both as an update and as a signal. A signal's failure shows in the log and the web UI.
+func handle[In, Out any](ctx workflow.Context, m *migration, name, description string, run func(workflow.Context, In) (Out, error)) error {
 	decodeAndRun := func(ctx workflow.Context, input json.RawMessage) (out Out, err error) {
 		request, err := spec.Decode[In](input)
 		if err != nil {
@@ -66,7 +66,10 @@ func handle[In, Out any](ctx workflow.Context, name, description string, run fun
 			var input json.RawMessage
 			signals.Receive(ctx, &input)
 			workflow.Go(ctx, func(ctx workflow.Context) {
+				m.ignored = ""
 				if _, err := decodeAndRun(ctx, input); err != nil {
+					_, cause := explain(err)
+					m.ignored = name + ": " + cause
 					workflow.GetLogger(ctx).Warn("signal refused", "signal", name, "cause", err.Error())
 				}
 			})

@@ -32,6 +32,10 @@ type migration struct {
 	sealed, ended bool
 	// resting says that nothing would be lost if the run continued as new now.
 	resting bool
+
+	// For the web UI: how often the status was read, and why the last signal was refused.
+	refreshes int
+	ignored   string
 }
 
 // Carried is what a run of Migration hands to the next.
@@ -62,10 +66,12 @@ func Migration(ctx workflow.Context, input json.RawMessage, carried *Carried) (s
 		return spec.Status{}, err
 	}
 	workflow.Go(ctx, m.watch)
+	workflow.Go(ctx, m.narrate)
 	err = m.run(ctx)
 	m.ended = true
 	m.answerCutover(spec.CutoverReport{}, refused("The migration has ended without a cutover."))
 	_ = workflow.Await(ctx, func() bool { return workflow.AllHandlersFinished(ctx) }) // ctx is never cancelled
+	workflow.SetCurrentDetails(ctx, details(m.job.Spec, m.status, ""))
 	return m.status, err
 }
 

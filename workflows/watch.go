@@ -45,6 +45,7 @@ func (m *migration) refresh(ctx workflow.Context) {
 			status.Cutover = m.status.Cutover
 		}
 		m.status = status
+		m.refreshes++
 	}
 }
 

@@ -1,0 +1,112 @@
+package workflows
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/penstock-db/penstock/activities/spec"
+)
+
+// narrate keeps the workflow's current details, which the web UI shows, in step with its status.
+// They are read by a query, and add nothing to the history.
+func (m *migration) narrate(ctx workflow.Context) {
+	type moment struct {
+		phase                      spec.Phase
+		blocked, retrying, ignored string
+		paused                     bool
+		refreshes                  int
+	}
+	now := func() moment {
+		return moment{m.status.Phase, m.status.Blocked, m.status.Retrying, m.ignored, m.status.Paused, m.refreshes}
+	}
+	for {
+		told := now()
+		workflow.SetCurrentDetails(ctx, details(m.job.Spec, m.status, m.ignored))
+		if workflow.Await(ctx, func() bool { return now() != told }) != nil {
+			return
+		}
+	}
+}
+
+// details tells in Markdown how a migration stands, and what to do next.
+func details(s spec.Spec, status spec.Status, ignored string) string {
+	parts := []string{fmt.Sprintf("**%s → %s: %s.** %s", plain(s.Source), plain(s.Target), status.Phase, advice(status))}
+	quote := func(title, text string) {
+		if text != "" {
+			parts = append(parts, "**"+title+"**", "    "+strings.ReplaceAll(text, "\n", "\n    "))
+		}
+	}
+	quote("Blocked", status.Blocked)
+	quote("Retrying", status.Retrying)
+	quote("The last signal was refused", ignored)
+	quote("Warnings", strings.Join(status.Warnings, "\n"))
+	if c := status.Cutover; c != nil && c.Sealed {
+		parts = append(parts, fmt.Sprintf("Sealed: the target takes the writes. They were paused for %.2f s.", c.PauseSeconds))
+	} else if c != nil {
+		quote(fmt.Sprintf("Cutover %d was undone", c.Attempt), c.Undone)
+	}
+	if s.Live() && !status.Phase.Ended() {
+		parts = append(parts, fmt.Sprintf("Lag: %.1f s, %s. Changes applied: %s.",
+			status.LagSeconds, humanize.Bytes(uint64(max(status.LagBytes, 0))), humanize.Comma(status.ChangesApplied)))
+	}
+	if v := status.Verify; v != nil {
+		parts = append(parts, fmt.Sprintf("Tables verified (%s): %d equal, %d different, %d unverified.", v.Depth, v.Equal, v.Different, v.Unverified))
+	}
+	if len(status.Tables) > 0 {
+		parts = append(parts, progressTable(status))
+	}
+	quote("Notes", strings.Join(status.Notes, "\n"))
+	if f := status.Fence; f != nil && (status.Phase == spec.PhaseFollowing || f.Raised) {
+		parts = append(parts, plain(f.Summary))
+		quote("To lift the fence by hand, run this on the source", strings.Join(f.Lift, "\n"))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func advice(status spec.Status) string {
+	switch {
+	case status.Phase == spec.PhaseAborted:
+		return "The source is as it was found."
+	case status.Phase == spec.PhaseDone:
+		return ""
+	case status.Blocked != "":
+		return "Remove the cause below, then send the update `replay`. To give up, send `abort`."
+	case status.Paused:
+		return "Paused. Send the update `resume` to go on."
+	case status.Phase == spec.PhaseFollowing:
+		return "The target is caught up and checked. Send the update `cutover` to stop the source's writes and hand over."
+	}
+	return "Nothing to do but wait."
+}
+
+func progressTable(status spec.Status) string {
+	lines := []string{"| Table | Rows copied | Estimate | Chunks | Parked |", "| --- | --: | --: | --: | --: |"}
+	row := func(name string, copied, estimated int64, chunks spec.Chunks) {
+		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %d of %d | %d |",
+			name, humanize.Comma(copied), humanize.Comma(estimated), chunks.Done, chunks.Total, chunks.Failed))
+	}
+	for _, table := range status.Tables {
+		row(plain(table.Name), table.RowsCopied, table.RowsEstimated, table.Chunks)
+	}
+	row("**All tables**", status.RowsCopied, status.RowsEstimated, status.Chunks)
+	return strings.Join(lines, "\n")
+}
+
+// plain keeps a name from being read as Markdown.
+func plain(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		switch {
+		case unicode.IsControl(r):
+			r = ' '
+		case strings.ContainsRune("\\`*_[]<>|~&#!", r):
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
+}
