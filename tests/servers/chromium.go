@@ -1,6 +1,8 @@
 package servers
 
 import (
+	"fmt"
+	"html"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -74,6 +76,6 @@ func installChromium(folder, fonts string) error {
 	if err := installDebian(folder, "chromium-headless-shell", "chromium-common", "fonts-dejavu-core"); err != nil {
 		return err
 	}
-	const conf = `<fontconfig><dir prefix="relative">usr/share/fonts</dir><cachedir prefix="relative">fonts</cachedir></fontconfig>`
+	conf := fmt.Sprintf("<fontconfig><dir>%s/usr/share/fonts</dir><cachedir>%[1]s/fonts</cachedir></fontconfig>", html.EscapeString(folder))
 	return os.WriteFile(fonts, []byte(conf), 0o644)
 }
