@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/penstock-db/penstock/activities/internal/load"
@@ -95,5 +96,14 @@ func (a *Activities) reportVerify(ctx context.Context, job Job, v Verification) 
 	if err != nil {
 		return spec.VerifyReport{}, err
 	}
-	return p.Conclude(ctx, v.Parts, j.Current)
+	summary, err := p.Conclude(ctx, v.Parts, j.Current)
+	if err == nil {
+		countMismatches(ctx, job, summary)
+	}
+	return summary, err
+}
+
+// countMismatches adds the tables that differ to the worker's metric.
+func countMismatches(ctx context.Context, job Job, report spec.VerifyReport) {
+	activity.GetMetricsHandler(ctx).WithTags(map[string]string{"migration": job.ID}).Counter("penstock_mismatches").Inc(int64(report.Different))
 }

@@ -136,5 +136,8 @@ func (a *Activities) reportAlone(ctx context.Context, job Job, v Verification) (
 	if err == nil {
 		err = os.WriteFile(summary.Details, encoded, 0o600)
 	}
+	if err == nil {
+		countMismatches(ctx, job, summary)
+	}
 	return summary, err
 }

@@ -14,7 +14,11 @@ import (
 var ErrNotRunning = errors.New("no migration with this ID is running")
 
 // FailedError is a workflow's own answer that it did not do what was asked.
-type FailedError struct{ Cause string }
+type FailedError struct {
+	Cause string
+	// Kind is the type of the workflow's error.
+	Kind string
+}
 
 func (e *FailedError) Error() string { return e.Cause }
 
@@ -31,7 +35,7 @@ func (e *StoppedError) Error() string {
 // Explain turns an error from one of penstock's workflows into one of this package, without Temporal's wrappers.
 func Explain(err error) error {
 	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		return &FailedError{Cause: failure.Message()}
+		return &FailedError{Cause: failure.Message(), Kind: failure.Type()}
 	}
 	if _, ok := errors.AsType[*serviceerror.NotFound](err); ok {
 		return ErrNotRunning

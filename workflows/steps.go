@@ -133,10 +133,11 @@ func (m *migration) compare(ctx workflow.Context) error {
 	case err != nil:
 		return err
 	case report.Different > 0:
-		return refused(fmt.Sprintf("%d tables differ from the source.\n  If the source was written to during the copy, use --consistent or --follow. To load them again: penstock replay %s", report.Different, m.job.ID))
+		return refused(fmt.Sprintf("The target differs from the source in %s.\n  If the source was written to during the copy, use --consistent or --follow. To load what differs again: penstock replay %s",
+			tablesWith(report, spec.VerdictDifferent, report.Different), m.job.ID))
 	case report.Unverified > 0:
 		return temporal.NewNonRetryableApplicationError(
-			fmt.Sprintf("%d tables could not be verified.\n  Remove the cause, and run: penstock replay %s", report.Unverified, m.job.ID), activities.Unverified, nil)
+			fmt.Sprintf("The copy is unverified in %s.\n  Remove the cause, and run: penstock replay %s", tablesWith(report, spec.VerdictUnverified, report.Unverified), m.job.ID), activities.Unverified, nil)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -98,4 +99,19 @@ func (v *Verifying) compare(ctx workflow.Context) error {
 		return err
 	}
 	return failure
+}
+
+// tablesWith names the first few of the tables that have a verdict.
+func tablesWith(report spec.VerifyReport, verdict spec.Verdict, total int) string {
+	const most = 5
+	var names []string
+	for _, table := range report.Tables {
+		if table.Verdict == verdict && len(names) < most {
+			names = append(names, table.Name)
+		}
+	}
+	if len(names) < total {
+		names = append(names, fmt.Sprintf("%d tables in all", total))
+	}
+	return strings.Join(names, ", ")
 }

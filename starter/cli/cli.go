@@ -77,6 +77,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.planCommand(),
 		a.migrateCommand(),
+		a.verifyCommand(),
 		a.statusCommand(),
 		a.listCommand(),
 		a.replayCommand(),

@@ -109,7 +109,7 @@ func localIDs() []string {
 	entries, _ := os.ReadDir(home) // no home holds no migration
 	var ids []string
 	for _, entry := range entries {
-		if _, err := os.Stat(filepath.Join(home, entry.Name(), recordFile)); err == nil {
+		if r, found := saved[record](folder(filepath.Join(home, entry.Name())), recordFile); found && !r.Verify {
 			ids = append(ids, entry.Name())
 		}
 	}

@@ -38,6 +38,8 @@ type record struct {
 	Config string    `json:"config,omitempty"`
 	// Cluster is the address of the Temporal cluster, if there is one.
 	Cluster string `json:"cluster,omitempty"`
+	// Verify marks a comparison, which is no migration.
+	Verify bool `json:"verify,omitempty"`
 }
 
 // newJob resolves a spec whose ends are as the user gave them. An empty id becomes the default one.

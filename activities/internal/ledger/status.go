@@ -177,8 +177,7 @@ func (tx Tx) addRemarks(ctx context.Context, status *spec.Status, details bool) 
 		status.Retrying = trouble.Text
 	}
 	if status.Verify, err = tx.Report(ctx); status.Verify != nil && !details {
-		report := status.Verify
-		status.Verify = &spec.VerifyReport{Depth: report.Depth, Equal: report.Equal, Different: report.Different, Unverified: report.Unverified}
+		status.Verify.Tables = nil
 	}
 	return err
 }

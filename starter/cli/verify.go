@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/penstock-db/penstock/activities"
+	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/starter"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "verify [SPEC.yaml] --source S --target T",
+		Short: "Compare two databases, value by value; it needs only read access",
+		Long: `Compare two databases, value by value, whoever copied them. It needs only read access.
+
+Give it the filters, rules and policies that the copy was made with. After an interruption, the same command resumes.
+It exits 0 if all tables are equal, 1 if one differs, and 2 if none differs but one could not be examined.`,
+	}
+	flags := addSpecFlags(command, "follow", "consistent", "verify", "on-ddl", "rows-per-second")
+	var depth spec.Depth
+	command.Flags().Var(textFlag{"full|sample|count", func(text string) error {
+		if depth = spec.Depth(text); depth != spec.DepthFull && depth != spec.DepthSample && depth != spec.DepthCount {
+			return errors.New("use full or sample or count")
+		}
+		return nil
+	}}, "depth", "how much is compared (default: full)")
+	offer(command, "depth", "full", "sample", "count")
+	repair := command.Flags().Bool("repair", false, "make the rows that differ equal to the source's, and compare them again")
+	id := command.Flags().String("id", "", "the ID of the migration that made the copy, if it was given one")
+	asJSON := command.Flags().Bool("json", false, "print the report as JSON")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		s, err := flags.read(args)
+		if err != nil {
+			return err
+		}
+		// A spec file says how its migration was checked, not how much this command is to look at.
+		s.Verify, s.Follow, s.Consistent = cmp.Or(depth, spec.DepthFull), false, false
+		j, err := a.newJob(*id, s)
+		if err != nil {
+			return err
+		}
+		options := spec.VerifyOptions{Repair: *repair, Migration: j.id}
+		if err := options.Validate(s); err != nil {
+			return badUsage(err)
+		}
+		report, err := a.verify(command.Context(), j, options)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			err = a.printJSON(report)
+		} else {
+			a.printf("%s", verifyReport(report))
+		}
+		return cmp.Or(err, exit(verdict(&report)))
+	}
+	return command
+}
+
+// verifyPrefix starts the ID of a comparison. The rest stands for all that was asked, so that
+// only the same command resumes one.
+const verifyPrefix = "verify-"
+
+func (a *app) verify(ctx context.Context, j *job, options spec.VerifyOptions) (report spec.VerifyReport, err error) {
+	asked, err := json.Marshal(j.spec)
+	if err != nil {
+		return report, err
+	}
+	sum := sha256.Sum256(fmt.Append(asked, j.place(j.spec.Source), j.place(j.spec.Target), options))
+	j.id, j.record.Verify = fmt.Sprintf("%s%x", verifyPrefix, sum[:6]), true
+	s, err := a.open(ctx, j, func(doors *activities.Activities) error {
+		if err := doors.Reach(ctx, j.spec); err != nil {
+			return &exitError{code: exitUnverified, err: err}
+		}
+		return nil
+	})
+	if err != nil {
+		return report, err
+	}
+	defer s.close()
+	if s.folder != "" {
+		if err := save(s.folder, recordFile, s.record); err != nil {
+			return report, err
+		}
+	}
+	started, err := s.client.StartVerify(ctx, s.id, s.spec, options)
+	if err != nil {
+		return report, err
+	}
+	if !started {
+		a.screen.say("Resuming %s. The parts that it has compared are not read again.", s.id)
+	}
+
+	report, err = a.watchVerify(ctx, s)
+	if ctx.Err() != nil {
+		return report, ctx.Err()
+	}
+	if s.folder != "" {
+		_ = os.Remove(s.folder.path(recordFile)) // the folder then goes with the session
+	}
+	if failed, ok := errors.AsType[*starter.FailedError](err); ok && failed.Kind == activities.Unverified {
+		return report, &exitError{code: exitUnverified, err: err}
+	}
+	// A worker on another machine keeps the details there, and the report then says where.
+	if whole, unread := os.ReadFile(report.Details); err == nil && unread == nil {
+		report = spec.VerifyReport{}
+		err = json.Unmarshal(whole, &report)
+	}
+	return report, err
+}
+
+// watchVerify shows progress until the comparison ends.
+func (a *app) watchVerify(ctx context.Context, s *session) (spec.VerifyReport, error) {
+	running, ended := context.WithCancel(ctx)
+	silent := make(chan struct{})
+	go func() {
+		defer close(silent)
+		a.showVerifyProgress(running, s)
+	}()
+	defer func() { ended(); <-silent }()
+	for {
+		report, err := s.client.VerifyResult(ctx, s.id)
+		if err == nil || ctx.Err() != nil || !starter.IsUnreachable(err) {
+			return report, err
+		}
+		time.Sleep(time.Second)
+	}
+}
+
+func (a *app) showVerifyProgress(ctx context.Context, s *session) {
+	interval, shown := plainInterval, newProgress(a.screen)
+	if a.screen.terminal {
+		interval = refresh
+	}
+	for last := ""; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+		}
+		asking, cancel := context.WithTimeout(ctx, plainInterval)
+		progress, err := s.client.VerifyProgress(asking, s.id)
+		cancel()
+		line := fmt.Sprintf("verifying: %s of %s", number(progress.Done), count(progress.Parts, "part"))
+		if progress.Repairing {
+			line = "repairing"
+		}
+		switch {
+		case err != nil || progress.Parts == 0:
+			shown.waiting(s.shared && ctx.Err() == nil && starter.IsUnreachable(err), s.queue())
+		case a.screen.terminal:
+			a.screen.draw([]string{line})
+		case line != last:
+			a.screen.say("%s", line)
+		}
+		last = line
+	}
+}
