@@ -113,6 +113,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/penstock-db/penstock/drivers$
+            - github.com/penstock-db/penstock/drivers/internal/auditfile$
             - github.com/penstock-db/penstock/drivers/internal/mysqlconn$
             - github.com/penstock-db/penstock/drivers/internal/postgresconn$
             - github.com/penstock-db/penstock/internal/fault$

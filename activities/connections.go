@@ -88,6 +88,7 @@ func fileOptions(s spec.Spec) drivers.FileOptions {
 	return drivers.FileOptions{
 		Database: s.SourceDatabase, Encoding: s.Encoding, Delimiter: s.Delimiter, Header: s.HeaderLine,
 		DateOrder: s.DateOrder, Decimal: s.DecimalMark, TimeZone: s.SourceTimeZone,
+		Null: s.NullText, Quote: s.Quote, LostColumns: s.LostColumns,
 	}
 }
 

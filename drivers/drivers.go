@@ -36,15 +36,16 @@ type Endpoint struct {
 
 // FileOptions settle what a dump or a flat file leaves open. The spec documents each.
 type FileOptions struct {
-	Database  string
-	Encoding  string
-	Delimiter string
-	Header    int
-	DateOrder string
-	Decimal   string
-	TimeZone  string
-	Null      string
-	Quote     string
+	Database    string
+	Encoding    string
+	Delimiter   string
+	Header      int
+	DateOrder   string
+	Decimal     string
+	TimeZone    string
+	Null        string
+	Quote       string
+	LostColumns string
 }
 
 // Engine is what a driver package gives the worker. Each function connects, or fails within seconds.

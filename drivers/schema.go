@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"context"
+	"fmt"
 	"slices"
 )
 
@@ -61,6 +62,8 @@ type Table struct {
 	// Wire names a bulk format. Where source and target give the same one and every column is
 	// carried as it is, ReadWire and LoadWire take the place of Read and Load.
 	Wire string `json:"wire,omitempty"`
+	// Recorded is how many rows a dump says that the table has, if it says. The load holds it to that.
+	Recorded *int64 `json:"recorded,omitempty"`
 	// Rows and Bytes are estimates.
 	Rows  int64 `json:"rows"`
 	Bytes int64 `json:"bytes"`
@@ -160,6 +163,18 @@ type Object struct {
 // Column returns the position of the named column, or -1.
 func (t *Table) Column(name string) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// CheckCount refuses a table of which all was read, if that is not the Recorded number of rows.
+func (t *Table) CheckCount(rows int64) error {
+	if t.Recorded == nil || *t.Recorded == rows {
+		return nil
+	}
+	return &Refusal{
+		Table:  t.Name.String(),
+		Cause:  fmt.Sprintf("has %d rows in the dump's files, but its metadata records %d.", rows, *t.Recorded),
+		Remedy: "Look for a chunk file that is missing, cut short or from another dump, or dump again.",
+	}
 }
 
 // Positions returns the position of each named column.

@@ -10,6 +10,7 @@ import (
 	"github.com/penstock-db/penstock/activities"
 	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/flatfile"
 )
 
 // engine is a driver, and the addresses that are its own.
@@ -22,7 +23,11 @@ type engine struct {
 }
 
 // engines has one line for each driver. The first that reads a path gets it.
-var engines = []engine{}
+var engines = []engine{
+	{Engine: flatfile.CSV, reads: flatfile.Reads(flatfile.CSV)},
+	{Engine: flatfile.TSV, reads: flatfile.Reads(flatfile.TSV)},
+	{Engine: flatfile.NDJSON, aliases: []string{"jsonl"}, reads: flatfile.Reads(flatfile.NDJSON)},
+}
 
 // Drivers lists the drivers' names.
 func Drivers() []string {

@@ -25,6 +25,7 @@ type Spec struct {
 	OnDDL    string `json:"on_ddl,omitempty" jsonschema:"What a schema change does while following: reload (the default) or stop."`
 
 	SourceDatabase string `json:"source_database,omitempty" jsonschema:"The database to read from a dump that holds several."`
+	LostColumns    string `json:"lost_columns,omitempty" jsonschema:"What a column becomes whose values a dump left out: null."`
 	Encoding       string `json:"encoding,omitempty" jsonschema:"The encoding of flat files that have no byte-order mark."`
 	Delimiter      string `json:"delimiter,omitempty" jsonschema:"The character between the cells of flat files."`
 	HeaderLine     int    `json:"header_line,omitempty" jsonschema:"The line of a flat file that holds its header."`

@@ -26,6 +26,7 @@ func (s Spec) Validate() error {
 		oneOf("on_ddl", s.OnDDL, OnDDLReload, OnDDLStop),
 		oneOf("date_order", s.DateOrder, "dmy", "mdy"),
 		oneOf("decimal_mark", s.DecimalMark, "point", "comma"),
+		oneOf("lost_columns", s.LostColumns, "null"),
 		oneOf("quote", s.Quote, "double", "none"),
 		check(!slices.Contains(s.IncludeTable, ""), "include_table holds an empty pattern"),
 		check(!slices.Contains(s.ExcludeTable, ""), "exclude_table holds an empty pattern"),

@@ -34,6 +34,11 @@ func Driver(path string) string {
 	return ""
 }
 
+// Reads returns a test of whether a path is for the engine.
+func Reads(e drivers.Engine) func(path string) bool {
+	return func(path string) bool { return Driver(path) == e.Name }
+}
+
 func engine(f format) drivers.Engine {
 	known := &surveys{}
 	return drivers.Engine{
@@ -41,7 +46,6 @@ func engine(f format) drivers.Engine {
 		OpenSource: func(_ context.Context, endpoint drivers.Endpoint) (drivers.Source, error) {
 			return open(endpoint, f, known)
 		},
-		OpenTarget:  datafile.NoTarget,
 		OpenAuditor: audit.Open,
 	}
 }

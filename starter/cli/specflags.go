@@ -30,7 +30,7 @@ var flagForms = map[string]string{
 	"verify": "full|sample|count|none", "include-table": "GLOB", "exclude-table": "GLOB",
 	"type-override": "table.column=TYPE", "redact": "table.column=RULE", "where": "table=SQL",
 	"zero-date": "null|epoch", "text-nul": "strip", "names": "lower", "on-ddl": "reload|stop",
-	"date-order": "dmy|mdy", "decimal-mark": "point|comma",
+	"date-order": "dmy|mdy", "decimal-mark": "point|comma", "quote": "double|none", "lost-columns": "null",
 }
 
 // choices lists the values of a flag that takes only certain words.

@@ -23,6 +23,8 @@ type piece struct {
 	ledger.Table
 	keys  drivers.Range
 	moved Moved
+	// miscount is set on a table's last piece if its pieces do not add up to the count that the source records.
+	miscount error
 }
 
 // Copy copies one chunk, unless it is done. Its rows and its record commit together.
@@ -61,7 +63,16 @@ func (j Job) Copy(ctx context.Context, number int) (Copied, error) {
 			return drivers.Transient(err)
 		}
 		chunk.Rows = copied.Rows
-		return record(ctx, writer, tx, chunk, pieces)
+		if err := record(ctx, writer, tx, chunk, pieces); err != nil {
+			return err
+		}
+		for i := range pieces {
+			if pieces[i].miscount != nil {
+				failed = &pieces[i]
+				return failed.miscount
+			}
+		}
+		return nil
 	})
 	if failed != nil && Permanent(ctx, err) != nil {
 		return j.park(ctx, writer, chunk, failed, drivers.AsRefusal(failed.Plan.Guard(err)))
@@ -118,10 +129,12 @@ func record(ctx context.Context, writer *ledger.Writer, tx ledger.Tx, chunk ledg
 	if err := tx.Finish(ctx, chunk); err != nil {
 		return err
 	}
-	for _, p := range pieces {
+	for i, p := range pieces {
 		err := tx.ChangeState(ctx, p.State, func(state *ledger.State) {
 			state.Rows += p.moved.Rows
-			state.ChunksDone++
+			if state.ChunksDone++; state.ChunksDone == state.Chunks {
+				pieces[i].miscount = p.Plan.From.CheckCount(state.Rows)
+			}
 			for policy, count := range p.moved.Changed {
 				if state.Changed == nil {
 					state.Changed = map[string]int64{}

@@ -119,6 +119,6 @@ func Changed(table *drivers.Table, path string) *drivers.Refusal {
 	return &drivers.Refusal{
 		Table:  table.Name.String(),
 		Cause:  fmt.Sprintf("is read from %s, which changed after the plan was made.", filepath.Base(path)),
-		Remedy: "Put the file back as it was, or run penstock abort and migrate again.",
+		Remedy: "Once nothing writes to it, run the same command again to load the table anew.",
 	}
 }

@@ -29,11 +29,6 @@ func (Still) ReadWire(context.Context, drivers.Selection, io.Writer) (int64, err
 // Close does nothing: each read closes its own files.
 func (Still) Close() error { return nil }
 
-// NoTarget is Engine.OpenTarget for files.
-func NoTarget(context.Context, drivers.Endpoint) (drivers.Target, error) {
-	return nil, &drivers.Refusal{Cause: "Files can only be a source.", Remedy: "Give --target the URL of a database."}
-}
-
 // RefuseWhere refuses a selection with a condition, which only a server could evaluate.
 func RefuseWhere(what drivers.Selection) error {
 	if what.Where == "" {
