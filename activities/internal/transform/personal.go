@@ -3,6 +3,7 @@ package transform
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/penstock-db/penstock/activities/internal/plan"
@@ -33,7 +34,7 @@ func personalData(tables []*plan.Table) []drivers.Note {
 	for _, table := range tables {
 		var names []string
 		for _, column := range table.From.Columns {
-			if table.Redact[column.Name] == "" && !column.Computed && personal(column) {
+			if table.Redact[column.Name] == "" && !column.Computed && !slices.Contains(table.Kept, column.Name) && personal(column) {
 				names = append(names, table.Name()+"."+column.Name)
 			}
 		}

@@ -127,13 +127,18 @@ func (r *Rows) begin(row drivers.Row, absent []bool) error {
 	return err
 }
 
-// Describe names a source row by its key. It is empty if the table has none, or a rule hides it.
+// Nameable reports whether a table's rows may be named by their keys: readers give those, and no rule hides them.
+func Nameable(table *plan.Table) bool {
+	columns := table.From.Columns
+	return !slices.ContainsFunc(table.From.Key, func(at int) bool { return table.Redact[columns[at].Name] != "" || columns[at].Computed })
+}
+
+// Describe names a source row by its key. It is empty if the table has none, or is not Nameable.
 func Describe(table *plan.Table, row drivers.Row) string {
-	from := &table.From
-	if slices.ContainsFunc(from.Key, func(at int) bool { return table.Redact[from.Columns[at].Name] != "" || from.Columns[at].Computed }) {
+	if !Nameable(table) {
 		return ""
 	}
-	return from.Describe(from.RowKey(row))
+	return table.From.Describe(table.From.RowKey(row))
 }
 
 func (r *Rows) refuse(row drivers.Row, at int, problem *misfit) *drivers.Refusal {

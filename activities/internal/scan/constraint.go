@@ -1,0 +1,145 @@
+package scan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/activities/internal/plan"
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// end is some columns of a table, of which a key is made.
+type end struct {
+	table   *plan.Table
+	columns []int
+	// prefixes bounds the characters that count in each column, where it is above zero.
+	prefixes []int
+	// nulls says that NULL is a value like any other. Otherwise a key with a NULL in it is exempt.
+	nulls bool
+}
+
+func (e end) names() string {
+	names := make([]string, len(e.columns))
+	for i, at := range e.columns {
+		names[i] = e.table.From.Columns[at].Name
+	}
+	return strings.Join(names, ", ")
+}
+
+// plain reports whether the scan sees the values of all the columns.
+func (e end) plain() bool {
+	return len(e.columns) > 0 && !slices.ContainsFunc(e.columns, func(at int) bool { return at < 0 || e.table.To.Columns[at].Computed })
+}
+
+// constraint is a unique key of the target or, if it has a parent, a foreign key.
+type constraint struct {
+	end
+	parent        *end
+	cause, remedy string
+}
+
+// uniqueKeys lists the target's unique keys on plain columns. The source's own may not prove them: a
+// policy can make two values one, a collation can be coarser, and a file enforces nothing.
+func uniqueKeys(tables []*plan.Table) []constraint {
+	var all []constraint
+	for _, table := range tables {
+		for _, index := range table.To.Indexes {
+			key := end{table: table, nulls: index.NullsNotDistinct}
+			for _, part := range index.Parts {
+				key.columns, key.prefixes = append(key.columns, table.To.Column(part.Column)), append(key.prefixes, part.Prefix)
+			}
+			if index.Unique && index.Where == "" && index.Method == "" && key.plain() {
+				all = append(all, constraint{
+					end: key, cause: "holds keys that would collide on the target, where they must be unique.",
+					remedy: "Correct such rows on the source, or give the column a type that tells them apart with --type-override.",
+				})
+			}
+		}
+	}
+	return all
+}
+
+// foreignKeys lists the foreign keys that the run will hold the rows to.
+func foreignKeys(tables []*plan.Table) []constraint {
+	parents := map[drivers.Name]*plan.Table{}
+	for _, table := range tables {
+		parents[table.To.Name] = table
+	}
+	var all []constraint
+	for _, table := range tables {
+		for _, key := range table.To.ForeignKeys {
+			parent := parents[key.Parent]
+			if parent == nil || key.Unchecked {
+				continue
+			}
+			c := constraint{
+				end:    end{table: table, columns: table.To.Positions(key.Columns)},
+				parent: &end{table: parent, columns: parent.To.Positions(key.ParentColumns)},
+				cause:  fmt.Sprintf("refers to rows that %s does not have, as the target compares them.", parent.Name()),
+				remedy: fmt.Sprintf("Correct such rows on the source, or leave them out with --where %s=CONDITION", table.Name()),
+			}
+			if !c.plain() || !c.parent.plain() {
+				continue
+			}
+			if parent.Where != "" {
+				c.cause = fmt.Sprintf("refers to rows of %s that its --where condition leaves out.", parent.Name())
+				c.remedy = fmt.Sprintf("Widen that condition, or leave these rows out too: --where \"%s=(%s) IN (SELECT %s FROM %s WHERE %s)\"",
+					table.Name(), c.names(), c.parent.names(), parent.Name(), parent.Where)
+			}
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// use is one end of a constraint.
+type use struct {
+	end
+	constraint uint32
+	parent     bool
+}
+
+func usesOf(constraints []constraint) map[*plan.Table][]use {
+	uses := map[*plan.Table][]use{}
+	for i, c := range constraints {
+		uses[c.table] = append(uses[c.table], use{end: c.end, constraint: uint32(i)})
+		if c.parent != nil {
+			uses[c.parent.table] = append(uses[c.parent.table], use{end: *c.parent, constraint: uint32(i), parent: true})
+		}
+	}
+	return uses
+}
+
+// matchKeys finds the rows that repeat a unique key, and the children that have no parent.
+func (s *scanner) matchKeys(ctx context.Context) error {
+	for part := 0; part < parts && ctx.Err() == nil; part++ {
+		seen := map[digest]bool{}
+		err := s.entries.each(part, func(e entry) {
+			if c := s.constraints[e.constraint]; c.parent == nil && seen[e.digest] {
+				s.violated(c, e)
+			} else if c.parent == nil || e.parent {
+				seen[e.digest] = true
+			}
+		})
+		if err != nil {
+			return err
+		}
+		err = s.entries.each(part, func(e entry) {
+			if c := s.constraints[e.constraint]; !seen[e.digest] && !s.skipped[c.parent.table] {
+				s.violated(c, e)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *scanner) violated(c constraint, e entry) {
+	s.findings.add(&drivers.Refusal{
+		Table: c.table.Name(), Column: c.names(), Cause: c.cause, Remedy: c.remedy, Key: c.table.From.Describe(e.row),
+	})
+}
