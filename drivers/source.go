@@ -49,6 +49,9 @@ type Selection struct {
 	// Where is a condition that the user wrote in the source's dialect, or empty. The source runs
 	// it read-only and as a part of one statement, or refuses it.
 	Where string
+	// Unreadable, if set, takes the Refusal for each value that the reader cannot decode, just before the
+	// row is emitted with NULL in its place. A reader that cannot go on returns the Refusal as ever.
+	Unreadable func(*Refusal)
 }
 
 // Counter is the state of a column's counter, of a sequence, or of one that is both.

@@ -42,6 +42,9 @@ func (p *Plan) matchOverrides(overrides spec.Pairs) map[drivers.Name]map[string]
 	return matched
 }
 
+// Keep is the redaction rule that changes nothing: the user's word that a column may be copied as it is.
+const Keep = "keep"
+
 // matchRedactions gives each column its rule. One for table.column wins over one for the bare column.
 func (p *Plan) matchRedactions(rules spec.Pairs) {
 	for _, name := range slices.Sorted(maps.Keys(rules)) {
@@ -59,6 +62,14 @@ func (p *Plan) matchRedactions(rules spec.Pairs) {
 		})
 		if !used {
 			p.refuseUnmatched("--redact", name, "column")
+		}
+	}
+	for _, table := range p.Tables {
+		for column, rule := range table.Redact {
+			if rule == Keep {
+				table.Kept = append(table.Kept, column)
+				delete(table.Redact, column)
+			}
 		}
 	}
 }

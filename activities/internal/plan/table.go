@@ -10,6 +10,8 @@ type Table struct {
 	To   drivers.Table `json:"to"`
 	// Redact holds the text of each redaction rule, by source column.
 	Redact map[string]string `json:"redact,omitempty"`
+	// Kept lists the source columns that have the rule Keep. They change no row, and are not stored.
+	Kept []string `json:"-"`
 	// Overridden lists the source columns whose target type the user chose.
 	Overridden []string `json:"overridden,omitempty"`
 	// Where selects the rows to copy, in the source's dialect.

@@ -195,7 +195,8 @@ func (t *translator) postgresCast(value term, to string) (term, bool) {
 			trimmed, err := t.term(&node{kind: stringNode, text: strings.TrimRight(value.literal.text, " ")})
 			return trimmed, err == nil
 		}
-		return value, value.padded
+		return term{sql: "rtrim(" + value.sql + ")", kind: drivers.Text, source: value.source, target: value.target, length: value.length, padded: true},
+			value.kind == drivers.Text
 	case "smallint", "integer", "bigint":
 		return value, value.kind == drivers.Integer && (value.literal != nil || to == "bigint")
 	case "numeric":

@@ -127,9 +127,19 @@ func (t *translator) position(name string) (int, error) {
 	return at, nil
 }
 
-func (t *translator) quoteName(name string) string {
-	quote := t.pick(`"`, "`")
-	return quote + strings.ReplaceAll(name, quote, quote+quote) + quote
+func (t *translator) generatesOnMariaDB() bool {
+	return t.to == drivers.MariaDB && t.result >= 0 && !t.Default
+}
+
+// columnName refers to a column of the target.
+func (t *translator) columnName(at int) string {
+	column, quote := t.To.Columns[at], t.pick(`"`, "`")
+	name := quote + strings.ReplaceAll(column.Name, quote, quote+quote) + quote
+	// MariaDB stores nothing that depends on whether the SQL mode pads a CHAR.
+	if t.generatesOnMariaDB() && column.Type.Kind == drivers.Text && column.Type.Fixed {
+		return "rtrim(" + name + ")"
+	}
+	return name
 }
 
 var mysqlEscapes = strings.NewReplacer(`\`, `\\`, `'`, `''`, "\x00", `\0`)

@@ -56,7 +56,7 @@ func (t *translator) siblingTerm(n *node) (string, error) {
 	switch n.kind {
 	case columnNode:
 		at, err := t.position(n.text)
-		return t.quoteName(t.To.Columns[at].Name), err
+		return t.columnName(at), err
 	case nullNode:
 		return "NULL", nil
 	case boolNode:
@@ -70,6 +70,9 @@ func (t *translator) siblingTerm(n *node) (string, error) {
 	case bitsNode:
 		return "b'" + n.text + "'", nil
 	case operatorNode:
+		if n.text == "-" && t.generatesOnMariaDB() && t.usesUnsigned(n) {
+			return "", cannot("MariaDB stores no difference of unsigned numbers, which depends on the SQL mode")
+		}
 		return siblingOperator(n.text, args), nil
 	case caseNode:
 		var sql strings.Builder
@@ -91,6 +94,14 @@ func (t *translator) siblingTerm(n *node) (string, error) {
 		return "INTERVAL " + args[0] + " " + n.text, nil
 	}
 	return "", cannot("%s has no translation", strings.ToUpper(n.text))
+}
+
+func (t *translator) usesUnsigned(n *node) bool {
+	if n.kind == columnNode {
+		at, _ := t.position(n.text)
+		return t.To.Columns[at].Type.Unsigned
+	}
+	return n.kind == castNode && n.text == "unsigned" || slices.ContainsFunc(n.args, t.usesUnsigned)
 }
 
 func sameInFamily(from, to drivers.Type) bool {

@@ -103,7 +103,7 @@ func (t *translator) columnTerm(name string) (term, error) {
 	column := &t.From.Columns[at]
 	from, to := &column.Type, &t.To.Columns[at].Type
 	value := term{
-		sql: t.quoteName(t.To.Columns[at].Name), kind: from.Kind, column: column,
+		sql: t.columnName(at), kind: from.Kind, column: column,
 		source: from, target: to, notNull: !column.Nullable, length: -1,
 	}
 	switch {

@@ -63,7 +63,7 @@ func Parse(text string, column drivers.Type) (Rule, error) {
 		}
 		spellings[i] = strings.TrimSuffix(f.name+":"+f.arguments, ":")
 	}
-	return Rule{}, errors.New("is none of " + strings.Join(spellings, ", "))
+	return Rule{}, errors.New("is none of " + strings.Join(spellings, ", ") + ", " + plan.Keep)
 }
 
 // NeedsKey reports whether a rule is one of the keyed rules.
