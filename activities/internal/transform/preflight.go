@@ -98,6 +98,9 @@ func outputMisfit(rule redact.Rule, source, into drivers.Type) *misfit {
 	if !ok || rule.Kind != source.Kind && into.Kind != drivers.Text || into.Kind == drivers.Opaque {
 		return unfit("text", "text, not a value of the type %s", into.Native)
 	}
+	if rule.Kind == drivers.Float {
+		steps = slices.Insert(steps, 0, exactFloat(source))
+	}
 	if spelled := spellings[rule.Kind]; spelled != nil {
 		steps = slices.Insert(steps, 0, check(unfit(anyType, "no value of the type %s", source.Native), spelled))
 	}

@@ -20,6 +20,9 @@ func draw(seed []byte, size uint64) uint64 {
 	return bits.Rem64(high, low, size)
 }
 
+// significandBits bounds the whole numbers that a float of each width holds without gaps.
+var significandBits = map[int]int{32: 24, 64: 53}
+
 // randomInt draws from LO to HI, both included.
 func randomInt(arguments string, column drivers.Type) (Rule, error) {
 	first, second, _ := strings.Cut(arguments, ",")
@@ -30,6 +33,8 @@ func randomInt(arguments string, column drivers.Type) (Rule, error) {
 		return Rule{}, errors.New("needs two whole numbers with the lower first, as in randomize:int:1000,9999")
 	case (!low.IsInt64() || !high.IsInt64()) && (!low.IsUint64() || !high.IsUint64()):
 		return Rule{}, errors.New("has a range that no integer of 64 bits holds")
+	case column.Kind == drivers.Float && max(low.BitLen(), high.BitLen()) > significandBits[column.Bits]:
+		return Rule{}, errors.New("gives numbers that " + column.Native + " would round")
 	}
 	size := new(big.Int).Sub(high, low).Uint64() + 1
 	return Rule{
