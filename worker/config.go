@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/internal/yamlfile"
@@ -23,6 +24,8 @@ type Config struct {
 	TaskQueue string `json:"task_queue"`
 	// MaxConnections limits this worker's connections to each database.
 	MaxConnections int `json:"max_connections"`
+	// RedactKey is the key of the keyed redaction rules. It is PENSTOCK_REDACT_KEY unless set.
+	RedactKey string `json:"redact_key"`
 	// StateDir keeps what has no ledger to go to. It is Home unless set.
 	StateDir string `json:"state_dir"`
 	// Listen is the address of /metrics, /healthz and /readyz. Without a host it is on loopback.
@@ -32,7 +35,7 @@ type Config struct {
 	AfterSealCommand spec.List `json:"after_seal_command"`
 }
 
-// LoadConfig reads a configuration file, and expands each ${VAR} in its connections and its webhook.
+// LoadConfig reads a configuration file, and expands each ${VAR} in its connections, its key and its webhook.
 // A relative path in it starts at the file's folder.
 func LoadConfig(path string) (Config, error) {
 	c, err := loadConfig(path)
@@ -79,9 +82,17 @@ func loadConfig(path string) (Config, error) {
 		}
 		c.Connections[name] = Anchor(address, folder)
 	}
+	if c.RedactKey, err = Expand(c.RedactKey); err != nil {
+		return c, fmt.Errorf("redact_key: %w", err)
+	}
 	c.StateDir = Anchor(c.StateDir, folder)
 	c.AfterSealWebhook, err = Expand(c.AfterSealWebhook)
 	return c, cmp.Or(err, checkWebhook(c.AfterSealWebhook))
+}
+
+// Key is RedactKey, or its default. The spaces and the line end around a key are no part of it.
+func (c Config) Key() string {
+	return strings.TrimSpace(cmp.Or(c.RedactKey, os.Getenv("PENSTOCK_REDACT_KEY")))
 }
 
 // Queue is TaskQueue, or its default.

@@ -3,7 +3,6 @@
 package worker
 
 import (
-	"os"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -22,7 +21,6 @@ type Service struct {
 }
 
 // New prepares a service. It connects to no database until one is used.
-// The key for redaction comes from PENSTOCK_REDACT_KEY.
 func New(c Config, log *zap.Logger) (*Service, error) {
 	if c.StateDir == "" {
 		var err error
@@ -32,7 +30,7 @@ func New(c Config, log *zap.Logger) (*Service, error) {
 	}
 	return &Service{Activities: activities.New(activities.Config{
 		Resolve:        c.resolve,
-		Secret:         []byte(os.Getenv("PENSTOCK_REDACT_KEY")),
+		Secret:         []byte(c.Key()),
 		StateDir:       c.StateDir,
 		Log:            log,
 		MaxConnections: c.MaxConnections,

@@ -10,6 +10,8 @@ type Plan struct {
 	// Refusals list all that stops the migration, each with its remedy.
 	Refusals []Refusal `json:"refusals,omitempty"`
 	Fence    *Fence    `json:"fence,omitempty"`
+	// Scan is set by plan --scan.
+	Scan *Scan `json:"scan,omitempty"`
 }
 
 // Database names one end of a migration.

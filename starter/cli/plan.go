@@ -19,6 +19,7 @@ func (a *app) planCommand() *cobra.Command {
 	flags := addSpecFlags(command)
 	id := command.Flags().String("id", "", "the migration whose tables on the target count as its own")
 	asJSON := command.Flags().Bool("json", false, "print JSON")
+	scan := command.Flags().Bool("scan", false, "read every row, and report the values that would stop the run")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		s, err := flags.read(args)
 		if err != nil {
@@ -36,7 +37,11 @@ func (a *app) planCommand() *cobra.Command {
 			return err
 		}
 		defer service.Close()
-		plan, err := service.Activities.Plan(command.Context(), j.id, j.spec)
+		door := service.Activities.Plan
+		if *scan {
+			door = service.Activities.Scan
+		}
+		plan, err := door(command.Context(), j.id, j.spec)
 		if err != nil {
 			return err
 		}
@@ -45,7 +50,7 @@ func (a *app) planCommand() *cobra.Command {
 		} else {
 			a.printf("%s", planReport(plan))
 		}
-		if err == nil && len(plan.Refusals) > 0 {
+		if err == nil && (len(plan.Refusals) > 0 || scanStops(plan.Scan)) {
 			return exit(exitFailed)
 		}
 		return err
@@ -75,9 +80,10 @@ func planReport(plan spec.Plan) string {
 	if plan.Fence != nil {
 		r.list("Fence at the cutover", []string{plan.Fence.Summary})
 	}
+	r.scan(plan.Scan)
 	if len(plan.Refusals) > 0 {
 		r.line("\n%s", refusals(plan))
-	} else {
+	} else if !scanStops(plan.Scan) {
 		r.line("\nReady to migrate %s with about %s.", count(len(plan.Tables), "table"), count(rows, "row"))
 	}
 	return r.String()

@@ -44,6 +44,9 @@ func (a *app) open(ctx context.Context, j *job, check func(*activities.Activitie
 			return nil, err
 		}
 	}
+	if err := a.provideKey(s); err != nil {
+		return nil, err
+	}
 	connected := make(chan error, 1)
 	var link connection
 	go func() { connected <- link.open(ctx, a, j, s.folder) }()

@@ -104,6 +104,10 @@ func (a *applier) update(t *table, old drivers.Key, after image) {
 	}
 	if key != old {
 		a.hold(t, old, change{})
+		// A random value is drawn from the key, and a cascade or a partial image carries the old key's.
+		if t.convert.DrawsFromKey() {
+			next = change{refresh: true}
+		}
 	}
 	a.hold(t, key, next)
 }

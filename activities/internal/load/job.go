@@ -62,7 +62,10 @@ func (j Job) Plan(ctx context.Context) (*plan.Plan, error) {
 			p.Refusals = append(p.Refusals, *refusal)
 		}
 	}
-	return p, nil
+	if len(p.Refusals) == 0 && len(j.Spec.Where) > 0 {
+		p.Refusals, err = j.Scanner().Subset(ctx, p.Tables)
+	}
+	return p, err
 }
 
 // CheckSource refuses a source other than the one that the ledger records.
@@ -124,7 +127,7 @@ func (j Job) Current(head ledger.Head) error {
 	case head.Dirty:
 		return &StaleError{Reason: "A table must be loaded again."}
 	}
-	return nil
+	return j.checkKey(head)
 }
 
 // CheckSchema fails with a StaleError if the source's catalog is no longer the plan's.

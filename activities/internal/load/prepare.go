@@ -3,13 +3,11 @@ package load
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/penstock-db/penstock/activities/internal/ledger"
 	"github.com/penstock-db/penstock/activities/internal/plan"
 	"github.com/penstock-db/penstock/activities/spec"
-	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/internal/fault"
 )
 
@@ -84,15 +82,11 @@ func (j Job) begin(ctx context.Context, tx ledger.Tx, head *ledger.Head, p *plan
 			Attempt: ledger.Attempt{Number: head.Attempt.Number},
 		}
 	}
-	if len(j.Spec.Redact) > 0 {
-		secret := plan.Hash([][]byte{[]byte(j.ID), j.Secret})
-		if head.Secret != "" && head.Secret != secret {
-			return &drivers.Refusal{
-				Cause:  "The redaction key is not the one that this migration was started with.",
-				Remedy: fmt.Sprintf("Set PENSTOCK_REDACT_KEY to that key, or start again: penstock abort %s", j.ID),
-			}
-		}
-		head.Secret = secret
+	if err := j.checkKey(*head); err != nil {
+		return err
+	}
+	if NeedsKey(j.Spec) {
+		head.Secret = j.keyDigest()
 	}
 	if j.Spec.Live() {
 		head.Owner = j.Owner()

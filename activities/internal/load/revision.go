@@ -62,6 +62,9 @@ func (r *revision) read(ctx context.Context, tx ledger.Tx) (err error) {
 
 // compare sorts the tables into those that keep their rows and those that do not.
 func (r *revision) compare(p *plan.Plan) error {
+	if err := r.checkNames(p); err != nil {
+		return err
+	}
 	r.plan, r.kept, r.gone, r.amended, r.fresh = p, nil, nil, nil, nil
 	old := map[drivers.Name]ledger.Table{}
 	for _, table := range r.old {

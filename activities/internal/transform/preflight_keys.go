@@ -61,11 +61,11 @@ func (p *preflight) checkForeignKeys(child *plan.Table) {
 			other := key.ParentColumns[i]
 			rule, theirs := child.Redact[name], parent.Redact[other]
 			switch {
-			case rule == "null":
-				// A child that refers to nothing meets any foreign key, and keeps no original.
 			case rule != theirs:
 				p.refuse(child, name, fmt.Sprintf("has %s, but it refers to %s.%s, which has %s.", ruleName(rule), parent.Name(), other, ruleName(theirs)),
 					fmt.Sprintf("Give both ends the same rule: --redact %s.%s=RULE --redact %s.%s=RULE", child.Name(), name, parent.Name(), other))
+			case rule == "null" && plan.Cascades(key):
+				p.refuseRule(child, name, "would cut the rows off from the cascades of "+parent.Name(), "Give both ends hash:hmac-sha256.")
 			case rule != "" && redact.DrawsFromRow(parent, parent.From.Column(other)):
 				p.refuse(child, name, fmt.Sprintf("refers to %s.%s, which is not unique, so %s would give the two different values.", parent.Name(), other, rule),
 					"Give both ends hash:hmac-sha256.")

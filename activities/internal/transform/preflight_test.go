@@ -118,7 +118,7 @@ func TestBothEndsOfAForeignKeyNeedOneRule(t *testing.T) {
 		{"hash:sha256", "hash:hmac-sha256", []string{"same rule"}},
 		{"randomize:uuid", "randomize:uuid", []string{"not unique"}},
 		{"hash:sha256", "hash:sha256", nil},
-		{"null", "hash:sha256", nil},
+		{"null", "", []string{"same rule"}},
 	} {
 		child := ruled(pair(text, text), c.child)
 		child.From.Name.Name = "child"

@@ -59,6 +59,9 @@ func New(table *plan.Table, secret []byte) (*Rows, error) {
 // Identity reports whether no value can be changed or refused, so that bytes may be passed through.
 func (r *Rows) Identity() bool { return len(r.columns) == 0 && len(r.redacted) == 0 }
 
+// DrawsFromKey reports whether some column's value changes with the row's key.
+func (r *Rows) DrawsFromKey() bool { return r.rules.DrawFromKey() }
+
 // Changed counts the values that each policy has changed so far. It leaves out those that changed none.
 func (r *Rows) Changed() map[string]int64 {
 	counts := map[string]int64{ChangedRedact: r.redactions, ChangedZeroDate: r.zeroDates, ChangedTextNUL: r.nuls}

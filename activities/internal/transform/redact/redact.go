@@ -92,6 +92,9 @@ func DrawsFromRow(table *plan.Table, at int) bool {
 	return !unique && !slices.ContainsFunc(table.From.ForeignKeys, func(key drivers.ForeignKey) bool { return slices.Contains(key.Columns, name) })
 }
 
+// DrawFromKey reports whether DrawsFromRow holds for any column.
+func (r *Rules) DrawFromKey() bool { return r.byRow }
+
 // Apply replaces the values of the redacted columns in a source row, which must hold its key. It writes
 // into no value. NULL stays NULL. The new values are of the rules' Kinds, and valid until the next call.
 // Its error is a Refusal that holds no value and no key.

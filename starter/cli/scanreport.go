@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/penstock-db/penstock/activities/spec"
+)
+
+// scanStops reports whether a scan found something that would stop the run.
+func scanStops(scan *spec.Scan) bool { return scan != nil && len(scan.Findings) > 0 }
+
+func (r *report) scan(scan *spec.Scan) {
+	if scan == nil {
+		return
+	}
+	var values int64
+	for _, finding := range scan.Findings {
+		subject := strings.TrimSuffix(finding.Table+"."+finding.Column, ".")
+		r.line("\n%s %s", subject, finding.Cause)
+		rows := count(finding.Count, "row")
+		if len(finding.Keys) > 0 {
+			rows += ": " + strings.Join(finding.Keys, "; ")
+			if finding.Count > int64(len(finding.Keys)) {
+				rows += "; …"
+			}
+		}
+		r.line("%s", indent(strings.TrimSpace(rows+"\n"+finding.Remedy)))
+		values += finding.Count
+	}
+	r.list("Not scanned to the end", scan.Skipped)
+	r.line("\nScanned %s, and found %s that would stop the run.", count(scan.Rows, "row"), count(values, "value"))
+}
