@@ -2,6 +2,7 @@
 package cases
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,7 +33,23 @@ func byCopy(t *testing.T, blocks []string, source *servers.DB, m *harness.Migrat
 	for _, block := range blocks {
 		source.SQL(t, block)
 	}
-	return m.Migrate()
+	scan := m.Plan("--scan", "--json")
+	run := m.Migrate()
+	foretold(t, scan, run)
+	return run
+}
+
+// foretold holds a scan to the run that followed it: both pass, or the run stops at a column that the scan named.
+func foretold(t *testing.T, scan, run harness.Result) {
+	var plan spec.Plan
+	if err := json.Unmarshal([]byte(scan.Stdout), &plan); err != nil || plan.Scan == nil || scan.Code != run.Code {
+		t.Errorf("the scan and the run disagree:\n%s\n%s", scan, run)
+		return
+	}
+	named := func(f spec.Finding) bool { return strings.Contains(run.Output(), f.Table+"."+f.Column) || f.Column == "" }
+	if run.Code != 0 && len(plan.Refusals) == 0 && !slices.ContainsFunc(plan.Scan.Findings, named) {
+		t.Errorf("the run names none of the scan's columns:\n%s\n%s", scan, run)
+	}
 }
 
 func byStream(t *testing.T, blocks []string, source *servers.DB, m *harness.Migration) harness.Result {

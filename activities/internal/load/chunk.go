@@ -89,6 +89,9 @@ func (j Job) Copy(ctx context.Context, number int) (Copied, error) {
 // readChunk returns a pending chunk, with those of its pieces that are not void.
 func (j Job) readChunk(ctx context.Context, number int) (chunk ledger.Chunk, pieces []piece, pending bool, err error) {
 	err = j.Ledger.Do(ctx, func(tx ledger.Tx) (err error) {
+		if err := j.confirmKey(ctx, tx); err != nil {
+			return err
+		}
 		if chunk, pending, err = ledger.Pending.Get(ctx, tx, ledger.Number(number), drivers.Unlocked); err != nil {
 			return err
 		}

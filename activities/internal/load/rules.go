@@ -1,6 +1,7 @@
 package load
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,6 +44,18 @@ func (j Job) checkKey(head ledger.Head) error {
 		}
 	}
 	return nil
+}
+
+// confirmKey is checkKey for a step that has not read the head.
+func (j Job) confirmKey(ctx context.Context, tx ledger.Tx) error {
+	if !NeedsKey(j.Spec) {
+		return nil
+	}
+	head, err := tx.Head(ctx, drivers.Unlocked)
+	if err != nil {
+		return err
+	}
+	return j.checkKey(head)
 }
 
 // checkNames refuses a plan in which redacted or filtered data may have come under another name.
