@@ -1,0 +1,142 @@
+package mysqlddl
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// The keys of the Native maps.
+const (
+	// Engine, Charset and Collation are a table's.
+	Engine    = "engine"
+	Charset   = "charset"
+	Collation = "collation"
+	// Options is the text, in the source's dialect, of whatever else a table, a column or an index declares.
+	Options = "options"
+	// Placement is the options that name a tablespace or a folder of the source's machine.
+	Placement = "placement"
+	// Partition is a table's PARTITION BY clause, and Period its application-time PERIOD.
+	Partition = "partition"
+	Period    = "period"
+	// Versioned marks a system-versioned table: "implicit", or "explicit" if it declares its period.
+	Versioned = "versioned"
+	// Invisible marks a column that SELECT * omits, and SRID is the one that a column is held to.
+	Invisible = "invisible"
+	SRID      = "srid"
+	// Sequence is the MariaDB sequence that feeds a Counter column.
+	Sequence = "sequence"
+)
+
+// Origin is where a statement was printed.
+type Origin struct {
+	Dialect  drivers.Dialect
+	Database string
+}
+
+// ErrNoTable says that a text is not a CREATE TABLE with a list of columns.
+var ErrNoTable = errors.New("the statement is not a CREATE TABLE with columns")
+
+type tableParser struct {
+	Origin
+	table    drivers.Table
+	refusals []drivers.Refusal
+}
+
+// ParseTable reads what SHOW CREATE TABLE prints. The refusals name what cannot be read exactly.
+func ParseTable(sql string, origin Origin) (drivers.Table, []drivers.Refusal, error) {
+	c := newCursor(clean(sql))
+	p := tableParser{Origin: origin, table: drivers.Table{Native: map[string]string{}}}
+	if !c.take("CREATE", "TABLE") {
+		return p.table, nil, ErrNoTable
+	}
+	c.take("IF", "NOT", "EXISTS")
+	for p.table.Name.Name = c.value(); c.take("."); {
+		p.table.Name.Name = c.value()
+	}
+	elements := c.group().list()
+	p.options(c)
+	for _, element := range elements {
+		p.element(element)
+	}
+	if len(p.table.Columns) == 0 {
+		return p.table, nil, ErrNoTable
+	}
+	p.table.Key = p.table.UsableKey()
+	return p.table, p.refusals, nil
+}
+
+func (p *tableParser) options(c *cursor) {
+	native := p.table.Native
+	for !c.done() {
+		c.take("DEFAULT")
+		switch {
+		case c.at("PARTITION", "BY"):
+			native[Partition] = c.text()
+			return
+		case c.take("WITH", "SYSTEM", "VERSIONING"):
+			native[Versioned] = "implicit"
+			p.table.Unfollowable = "it is system-versioned, so its log mixes history with rows"
+			continue
+		}
+		name := c.piece().text()
+		if c.at("SET") || c.at("DIRECTORY") {
+			name += " " + c.value()
+		}
+		c.take("=")
+		switch value := c.piece(); strings.ToUpper(name) {
+		case "ENGINE":
+			native[Engine] = value.value()
+		case "CHARSET", "CHARACTER SET":
+			native[Charset] = value.value()
+		case "COLLATE":
+			native[Collation] = value.value()
+		case "COMMENT":
+			p.table.Comment = value.value()
+		case "AUTO_INCREMENT":
+		case "TABLESPACE", "STORAGE", "DATA DIRECTORY", "INDEX DIRECTORY":
+			add(native, Placement, name+" "+value.text())
+		default:
+			add(native, Options, name+"="+value.text())
+		}
+	}
+}
+
+func add(native map[string]string, key, text string) {
+	native[key] = strings.TrimSpace(native[key] + " " + text)
+}
+
+// AutoIncrement returns the next number that a CREATE TABLE gives its counter.
+func AutoIncrement(sql string) string {
+	c := newCursor(sql)
+	c.until(func() bool { return c.at("AUTO_INCREMENT", "=") })
+	if !c.take("AUTO_INCREMENT", "=") {
+		return "1"
+	}
+	return c.value()
+}
+
+func (p *tableParser) element(c *cursor) {
+	name := ""
+	if c.take("CONSTRAINT") && !c.at("CHECK") && !c.at("FOREIGN") && !c.at("PRIMARY") {
+		name = c.value()
+	}
+	switch {
+	case c.take("CHECK"):
+		check := drivers.Check{Name: name, Expression: c.group().text()}
+		check.Unchecked = c.take("NOT", "ENFORCED")
+		p.table.Checks = append(p.table.Checks, check)
+	case c.take("FOREIGN", "KEY"):
+		p.foreignKey(name, c)
+	case c.at("PERIOD", "FOR", "SYSTEM_TIME"):
+		p.table.Native[Versioned] = "explicit"
+	case c.at("PERIOD", "FOR"):
+		p.table.Native[Period] = c.text()
+	case slices.ContainsFunc([]string{"PRIMARY", "UNIQUE", "FULLTEXT", "SPATIAL", "KEY", "INDEX"}, c.peek().Is), c.at("VECTOR", "KEY"):
+		p.index(name, c)
+	default:
+		p.column(c)
+	}
+}

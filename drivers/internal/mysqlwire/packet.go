@@ -1,0 +1,128 @@
+package mysqlwire
+
+import (
+	"io"
+	"slices"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+const (
+	bufferSize = 64 << 10
+	null       = 0xfb
+)
+
+// packet returns the next packet, which is never empty and is valid until the next call.
+func (c *Conn) packet() ([]byte, error) {
+	size, err := c.header()
+	if err != nil {
+		return nil, err
+	}
+	var packet []byte
+	if size <= bufferSize {
+		packet, err = c.reader.Peek(size)
+		_, _ = c.reader.Discard(len(packet))
+	} else {
+		packet, err = c.largePacket(size)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(packet) == 0:
+		return nil, errMalformed
+	case packet[0] != mysql.ERR_HEADER:
+		return packet, nil
+	case len(packet) < 9:
+		return nil, errMalformed
+	}
+	return nil, &mysql.MyError{Code: uint16(packet[1]) | uint16(packet[2])<<8, State: string(packet[4:9]), Message: string(packet[9:])}
+}
+
+func (c *Conn) header() (int, error) {
+	header, err := c.reader.Peek(4)
+	if err != nil {
+		return 0, err
+	}
+	c.sequence = header[3] + 1
+	size := int(header[0]) | int(header[1])<<8 | int(header[2])<<16
+	_, err = c.reader.Discard(4)
+	return size, err
+}
+
+func (c *Conn) largePacket(size int) ([]byte, error) {
+	for c.large = c.large[:0]; ; {
+		start := len(c.large)
+		c.large = slices.Grow(c.large, size)[:start+size]
+		_, err := io.ReadFull(c.reader, c.large[start:])
+		if err != nil || size < mysql.MaxPayloadLen {
+			return c.large, err
+		}
+		if size, err = c.header(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// write queues one packet. The writer keeps an error for Flush.
+func (c *Conn) write(prefix, payload []byte) {
+	size := len(prefix) + len(payload)
+	_, _ = c.writer.Write(append([]byte{byte(size), byte(size >> 8), byte(size >> 16), c.sequence}, prefix...)) //nolint:gosec // the low bytes are meant
+	_, _ = c.writer.Write(payload)
+	c.sequence++
+}
+
+func (c *Conn) command(command byte, payload []byte) {
+	for prefix := []byte{command}; ; prefix = nil {
+		size := min(len(payload), mysql.MaxPayloadLen-len(prefix))
+		c.write(prefix, payload[:size])
+		if payload = payload[size:]; size+len(prefix) < mysql.MaxPayloadLen {
+			return
+		}
+	}
+}
+
+func (c *Conn) upload(data []byte) ([]byte, error) {
+	for piece := range slices.Chunk(data, 4*bufferSize) {
+		c.write(nil, piece)
+	}
+	c.write(nil, nil)
+	if err := c.writer.Flush(); err != nil {
+		return nil, err
+	}
+	return c.packet()
+}
+
+// number reads a length-encoded integer, or gives -1.
+func number(packet []byte) (int, []byte) {
+	if len(packet) == 0 {
+		return -1, nil
+	}
+	if packet[0] < null {
+		return int(packet[0]), packet[1:]
+	}
+	width := [...]int{0, 2, 3, 8, 0}[packet[0]-null]
+	if width == 0 || len(packet) <= width {
+		return -1, nil
+	}
+	n := 0
+	for i := width; i > 0; i-- {
+		n = n<<8 | int(packet[i])
+	}
+	return n, packet[width+1:]
+}
+
+func unpack(packet []byte, row drivers.Row) bool {
+	for i := range row {
+		size := 0
+		if len(packet) > 0 && packet[0] == null {
+			row[i], packet = nil, packet[1:]
+		} else if size, packet = number(packet); size >= 0 && size <= len(packet) {
+			row[i], packet = packet[:size:size], packet[size:]
+		} else {
+			return false
+		}
+	}
+	return len(packet) == 0
+}
