@@ -33,7 +33,8 @@ var (
 	flawHex      = &flaw{`is not hexadecimal there, after \x or 0x.`, "Correct it."}
 	flawGeometry = &flaw{"has a geometry there, which flat files do not carry.", "Load it into a text column, and convert it on the target."}
 
-	uuid = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	zeroDate = regexp.MustCompile(`^0000-00-00( 00:00:00(\.0+)?)?$`)
+	uuid     = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 )
 
 // decoder turns one column's cells into the canonical text of its kind.
@@ -158,7 +159,7 @@ func (d *decoder) moment(value []byte) ([]byte, *flaw) {
 	switch {
 	case problem == flawDate && (string(value) == "infinity" || string(value) == "-infinity"):
 		return value, nil
-	case problem == flawCalendar && bytes.HasPrefix(value, []byte("0000-00-00")):
+	case problem == flawCalendar && zeroDate.Match(value):
 		// MySQL's zero date is for --zero-date to settle.
 	case problem != nil:
 		return nil, problem

@@ -69,3 +69,24 @@ func TestWhatEncodingCSVWritesIsReadBack(t *testing.T) {
 		reading{content: file.String()}.want(t, want...)
 	}
 }
+
+// Random bytes rarely make a number or a date, so these inputs are put together from their parts.
+func TestTheReadersAgree(t *testing.T) {
+	soup := func(most int, parts ...string) *rapid.Generator[string] {
+		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 1, most), func(drawn []string) string { return strings.Join(drawn, "") })
+	}
+	lines := soup(14, "a", "b", "1", ",", ",", ";", "\"", " ", "\n", "\n", "\r", "\t", byteOrderMark, "\u00a0", "column_2")
+	numbers := soup(5, "0", "1", "234", ".", ",", " ", "-", "+", "e", "E5", "'")
+	days := soup(1, "2025-04-03", "2025/4/3", "3.4.2025", "13/04/2025", "3 apr 2025", "May 3, 2025", "0000-00-00", "0001-01-01", "9999-12-31")
+	clocks := soup(1, "", " 9:05", "T12:00:00", " 00:00:00.50", " 23:59:59.000", " 0:00")
+	tails := soup(2, "", "", " ", "Z", "pm", " AM", "+02", "-0130", "+23:59", "UTC")
+	for seed := range 200 {
+		choice := []flags{{}, {Decimal: "comma", DateOrder: "dmy", TimeZone: "Europe/Paris"}, {Decimal: "point", DateOrder: "mdy", Quote: "none"}}[seed%3]
+		cell := func(value string, kinds ...drivers.Kind) {
+			agree(t, reading{content: "id;v\nx;" + value, options: choice, kinds: []drivers.Kind{drivers.Text, kinds[seed/3%len(kinds)]}})
+		}
+		agree(t, reading{content: lines.Example(seed), options: choice})
+		cell(numbers.Example(seed), drivers.Integer, drivers.Decimal, drivers.Float)
+		cell(days.Example(seed)+clocks.Example(-seed)+tails.Example(3*seed), drivers.Date, drivers.Timestamp, drivers.Instant)
+	}
+}

@@ -22,15 +22,11 @@ func (v *values) date(kind drivers.Kind, text string) string {
 	if text == "infinity" || text == "-infinity" {
 		return text
 	}
-	if rest, zero := strings.CutPrefix(text, "0000-00-00"); zero {
-		wall := kind
-		if kind == drivers.Instant {
-			wall = drivers.Timestamp
+	if strings.HasPrefix(text, "0000-00-00") && strings.Trim(text, "0-:. ") == "" {
+		if kind == drivers.Date {
+			return "0000-00-00"
 		}
-		if text = v.date(wall, "2000-01-01"+rest); text == "" {
-			return ""
-		}
-		return "0000-00-00" + text[len(time.DateOnly):]
+		return "0000-00-00 00:00:00"
 	}
 	zone := time.UTC
 	if kind == drivers.Instant {
