@@ -11,6 +11,7 @@ import (
 	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/flatfile"
+	"github.com/penstock-db/penstock/drivers/mydumper"
 )
 
 // engine is a driver, and the addresses that are its own.
@@ -24,6 +25,7 @@ type engine struct {
 
 // engines has one line for each driver. The first that reads a path gets it.
 var engines = []engine{
+	{Engine: mydumper.Engine, reads: mydumper.Reads},
 	{Engine: flatfile.CSV, reads: flatfile.Reads(flatfile.CSV)},
 	{Engine: flatfile.TSV, reads: flatfile.Reads(flatfile.TSV)},
 	{Engine: flatfile.NDJSON, aliases: []string{"jsonl"}, reads: flatfile.Reads(flatfile.NDJSON)},

@@ -1,0 +1,188 @@
+package mydumper
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/datafile"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
+	"github.com/penstock-db/penstock/drivers/mydumper/audit"
+)
+
+// dump is one database of a folder, as it was when it was read. It is not changed afterwards.
+type dump struct {
+	drivers.Catalog
+	folder  *folder
+	options drivers.FileOptions
+	zone    *time.Location
+	// stem starts the names of the database's files.
+	stem, database string
+	dialect        drivers.Dialect
+	tables         map[drivers.Name]*table
+	definitions    []mysqlddl.Definition
+	sequences      []drivers.Counter
+}
+
+// table is a table of the catalog, with its files.
+type table struct {
+	drivers.Table
+	chunks  []chunk
+	visible []string
+	// next is the next value of its AUTO_INCREMENT column.
+	next string
+}
+
+func readDump(ctx context.Context, files *folder, meta metadata, options drivers.FileOptions) (*dump, error) {
+	d := &dump{folder: files, options: options, tables: map[drivers.Name]*table{}}
+	var err error
+	if d.zone, err = datafile.Zone(options.TimeZone); err != nil {
+		return nil, err
+	}
+	if err := d.chooseDatabase(ctx); err != nil {
+		return nil, err
+	}
+	chunks, strays := files.chunks(d.stem)
+	if len(strays) > 0 {
+		d.Refusals = append(d.Refusals, drivers.Refusal{
+			Cause:  fmt.Sprintf("The dump has files that may hold rows, but are no chunk of a table with a schema file: %s.", some(strays)),
+			Remedy: "Restore the table's schema file, unpack what is neither .gz nor .zst, or move those files away.",
+		})
+	}
+	schemas := d.readSchemas(ctx)
+	d.dialect = dialectOf(schemas, meta)
+	for _, schema := range schemas {
+		d.addTable(ctx, schema, chunks[schema.stem], meta)
+	}
+	d.addObjects()
+	d.checkListed(meta)
+	d.noteLosses()
+	return d, ctx.Err()
+}
+
+func (d *dump) chooseDatabase(ctx context.Context) error {
+	stems := map[string]string{}
+	for _, stem := range d.folder.databases {
+		stems[d.databaseName(ctx, stem)] = stem
+	}
+	names := slices.Sorted(maps.Keys(stems))
+	switch d.database = d.options.Database; {
+	case len(names) == 0:
+		return &drivers.Refusal{Cause: "The dump has no schema files.", Remedy: "Dump again, without --no-schemas."}
+	case len(names) == 1 && d.database == "":
+		d.database = names[0]
+	case stems[d.database] == "":
+		return &drivers.Refusal{
+			Cause:  fmt.Sprintf("The dump has the databases %s, and none of them is chosen.", strings.Join(names, ", ")),
+			Remedy: "Pass one of them to --source-database.",
+		}
+	}
+	d.stem = stems[d.database]
+	return nil
+}
+
+// finish gives a parsed table what its chunk files and the metadata tell.
+func (d *dump) finish(ctx context.Context, t *table, stem string, meta metadata) {
+	paths := []string{d.folder.paths[stem+suffixTable]}
+	for _, file := range t.chunks {
+		paths, t.Bytes = append(paths, file.paths()...), t.Bytes+d.folder.weight(file)
+	}
+	t.Storage = d.folder.stamp(paths)
+	t.Native[audit.NativeStem], t.Native[audit.NativeDatabase] = stem, d.database
+	for _, path := range paths[1:] {
+		d.noteMark(t.Name.String(), path)
+	}
+	d.settleLost(t, d.sample(ctx, t))
+	alias := strings.TrimPrefix(stem, d.stem+".")
+	for _, database := range []string{d.stem, d.database} {
+		if rows, recorded := meta.rows[section{database, alias}]; recorded {
+			t.Rows, t.Recorded = rows, &rows
+		}
+	}
+	d.Tables, d.tables[t.Name] = append(d.Tables, t.Table), t
+}
+
+func (d *dump) settleLost(t *table, lost []string) {
+	if d.options.LostColumns == "" {
+		if len(lost) > 0 {
+			d.Refusals = append(d.Refusals, *lostColumns(&t.Table, lost, t.chunks[0].sql))
+		}
+		return
+	}
+	for _, name := range lost {
+		at := t.Column(name)
+		if slices.Contains(t.Key, at) {
+			refusal := lostColumns(&t.Table, []string{name}, t.chunks[0].sql)
+			refusal.Remedy = "It is part of the key, so it cannot be NULL. Dump with mydumper 1.x, or migrate from the server."
+			d.Refusals = append(d.Refusals, *refusal)
+			continue
+		}
+		t.Columns[at].Nullable = true
+		d.note(t.Name.String(), "The dump has no values for %s.%s. It is NULL in every row, and takes NULL on the target.", t.Name, name)
+	}
+}
+
+// checkListed refuses the tables of the metadata whose files are gone.
+func (d *dump) checkListed(meta metadata) {
+	for _, listed := range slices.SortedFunc(maps.Keys(meta.rows), func(a, b section) int { return cmp.Compare(a.table, b.table) }) {
+		stem := d.stem + "." + listed.table
+		if (listed.database == d.stem || listed.database == d.database) &&
+			cmp.Or(d.folder.paths[stem+suffixTable], d.folder.paths[stem+suffixView], d.folder.paths[stem+suffixSequence]) == "" {
+			d.Refusals = append(d.Refusals, drivers.Refusal{
+				Cause:  fmt.Sprintf("The dump's metadata lists the table %s, but its schema file is missing.", listed.table),
+				Remedy: dumpAgain,
+			})
+		}
+	}
+}
+
+func (d *dump) noteLosses() {
+	counted := true
+	for _, t := range d.Tables {
+		var rounded []string
+		for _, column := range t.Columns {
+			if column.Type.Kind == drivers.Float && column.Type.Bits == 32 && column.Generated == "" {
+				rounded = append(rounded, t.Name.String()+"."+column.Name)
+			}
+		}
+		if len(rounded) > 0 {
+			d.note(t.Name.String(), "mydumper rounds FLOAT to six digits, so the dump may differ from its server in %s.", strings.Join(rounded, ", "))
+		}
+		counted = counted && t.Recorded != nil
+	}
+	if !counted {
+		d.note("", "The dump does not record its tables' row counts, so a missing chunk file, or one cut between statements, cannot be detected.")
+	}
+}
+
+func (d *dump) noteMark(table, path string) {
+	if marked(path) {
+		d.note(table, "%s starts with a byte-order mark, which is dropped.", filepath.Base(path))
+	}
+}
+
+func (d *dump) note(table, format string, arguments ...any) {
+	d.Notes = append(d.Notes, drivers.Note{Table: table, Text: fmt.Sprintf(format, arguments...)})
+}
+
+// report lists a failure to read a file among the catalog's refusals.
+func (d *dump) report(err error, table, path string) {
+	// Any other error is the context's, which readDump returns.
+	if refusal := drivers.AsRefusal(refuse(err, table, path)); refusal != nil {
+		d.Refusals = append(d.Refusals, *refusal)
+	}
+}
+
+func some(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,102 @@
+package mydumper
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/penstock-db/penstock/drivers/internal/datafile"
+)
+
+const byteOrderMark = "\ufeff"
+
+// input is one file of a dump, or a span of one. Offsets in an archive count its decompressed bytes.
+type input struct {
+	*datafile.Window
+	io.Closer
+}
+
+func openInput(path string, span datafile.Span) (*input, error) {
+	file, err := datafile.Open(path, span)
+	if err != nil {
+		return nil, flawAt(span.Start, nil, fmt.Sprintf("nothing readable (%v)", err))
+	}
+	in := &input{Window: datafile.NewWindow(file, span.Start), Closer: file}
+	if err := in.more(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	if span.Start == 0 && bytes.HasPrefix(in.Rest, []byte(byteOrderMark)) {
+		in.Consume(len(byteOrderMark))
+	}
+	return in, nil
+}
+
+func (in *input) more() error {
+	switch err := in.More(); {
+	case errors.Is(err, datafile.ErrLimit):
+		long := flawAt(in.Offset, in.Rest, "a statement or a row that is "+err.Error())
+		long.remedy = "Dump again with a smaller --statement-size, or migrate this table from the server."
+		return long
+	case err != nil:
+		return flawAt(in.Offset, in.Rest, fmt.Sprintf("the last readable bytes of a damaged archive or file (%v)", err))
+	}
+	return nil
+}
+
+// statement returns the next statement without its semicolon, or io.EOF. It skips white space and
+// comments that no server executes. The statement is valid until the next call.
+func (in *input) statement(s *session) (*cursor, error) {
+	for {
+		c := &cursor{text: in.Rest, offset: in.Offset, session: s}
+		c.skip()
+		start := c.at
+		end, torn := c.findEnd()
+		switch {
+		case torn == nil && end == start:
+			in.Consume(end + 1)
+		case torn == nil:
+			c.text, c.offset, c.at = in.Rest[start:end], in.Offset+int64(start), 0
+			in.Consume(end + 1)
+			return c, nil
+		case in.Ended && start == len(in.Rest):
+			return nil, io.EOF
+		case in.Ended:
+			return nil, torn
+		default:
+			if err := in.more(); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// significant marks the bytes that can end a statement, or start a quote or a comment.
+var significant = [256]bool{';': true, '\'': true, '"': true, '`': true, '/': true, '#': true, '-': true}
+
+// findEnd returns the position of the semicolon that ends the statement at the cursor, or what
+// is unfinished if the text ends first.
+func (c *cursor) findEnd() (int, *flaw) {
+	text := c.text
+	for at := c.at; at < len(text); at++ {
+		b := text[at]
+		if !significant[b] {
+			continue
+		}
+		size := 0
+		switch b {
+		case ';':
+			return at, nil
+		case '\'', '"', '`':
+			if size, _ = quotedSize(text[at:], c.escapes(b)); size < 0 {
+				return 0, c.flawAt(at, "a quote that is never closed")
+			}
+		default:
+			if size = commentSize(text[at:]); size < 0 {
+				return 0, c.flawAt(at, "a comment that is never closed")
+			}
+		}
+		at += max(size-1, 0)
+	}
+	return 0, c.flaw("a statement that is cut off")
+}

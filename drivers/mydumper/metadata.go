@@ -1,0 +1,69 @@
+package mydumper
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+)
+
+// metadata is what the file of that name says.
+type metadata struct {
+	// rows holds the recorded counts. 0.10 records none.
+	rows map[section]int64
+	// mariaDB says that the position of the source's log is in MariaDB's form.
+	mariaDB bool
+}
+
+// section names a table: by its database's name or file name, and by its own file name.
+type section struct{ database, table string }
+
+var (
+	finished    = regexp.MustCompile(`(?m)^(# )?Finished dump at: \S`)
+	mariaDBGTID = regexp.MustCompile(`(?im)^[#\s]*(executed_)?gtid(_set)?\s*[:=]\s*"?\d+-\d+-\d+("|,|\s|$)`)
+)
+
+func readMetadata(folder string) (metadata, error) {
+	unfinished := &drivers.Refusal{Cause: "The dump is unfinished: ", Remedy: "Wait until mydumper has ended, or dump again."}
+	content, err := os.ReadFile(filepath.Join(folder, "metadata")) //nolint:gosec // the user named the folder
+	if _, partial := os.Stat(filepath.Join(folder, "metadata.partial")); partial == nil {
+		unfinished.Cause += "it has the file metadata.partial."
+		return metadata{}, unfinished
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		unfinished.Cause += "it has no file named metadata."
+		return metadata{}, unfinished
+	case err != nil:
+		return metadata{}, &drivers.Refusal{Cause: "The dump cannot be read: " + err.Error() + ".", Remedy: "Give --source the folder that mydumper wrote."}
+	}
+	text := strings.NewReplacer(byteOrderMark, "", "\r", "\n").Replace(string(content))
+	if !finished.MatchString(text) {
+		unfinished.Cause += `its metadata file has no line "Finished dump at".`
+		return metadata{}, unfinished
+	}
+	m := metadata{rows: map[section]int64{}, mariaDB: mariaDBGTID.MatchString(text)}
+	var table section
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		key, count, _ := strings.Cut(line, "=")
+		if strings.HasPrefix(line, "[") {
+			table = section{}
+			if t := mysqlconn.Tokens(line); len(t) >= 5 && t[2].Is(".") {
+				table = section{t[1].Value(), t[3].Value()}
+			}
+		} else if table != (section{}) && strings.EqualFold(strings.TrimSpace(key), "rows") {
+			count, _, _ = strings.Cut(count, "#")
+			if m.rows[table], err = strconv.ParseInt(strings.TrimSpace(count), 10, 64); err != nil {
+				return m, &drivers.Refusal{Cause: "The dump's metadata file has a broken row count for " + table.table + ".", Remedy: dumpAgain}
+			}
+		}
+	}
+	return m, nil
+}

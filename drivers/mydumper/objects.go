@@ -1,0 +1,192 @@
+package mydumper
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/datafile"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
+	"github.com/penstock-db/penstock/drivers/internal/mysqltype"
+)
+
+var (
+	// Inside a body, mydumper puts a space between each semicolon and a line end.
+	bodyEnd = regexp.MustCompile(`;\r?\n`)
+	// Around each object it saves, sets and restores the character sets. 0.10 leaves some values out.
+	charsetSetting = regexp.MustCompile(`(?i)^SET (?:@PREV_\w+=@@\w+|(character_set_client|character_set_results|collation_connection) = (@?\w*))$`)
+	dropBefore     = regexp.MustCompile("^DROP [A-Z ]+ IF EXISTS (`([^`]|``)+`|\"([^\"]|\"\")+\")$")
+	setValue       = regexp.MustCompile(`^DO SETVAL\(.+, (-?\d+), 0\)$`)
+	increment      = regexp.MustCompile(`(?i) increment by (-?\d+)`)
+)
+
+func (d *dump) addObjects() {
+	for _, suffix := range []string{suffixSequence, suffixPost, suffixView, suffixTriggers} {
+		for _, stem := range d.folder.stems(d.stem, suffix) {
+			path, before := d.folder.paths[stem+suffix], len(d.definitions)
+			d.noteMark("", path)
+			err := d.readObjects(path)
+			if err == nil && len(d.definitions) == before && (suffix == suffixView || suffix == suffixSequence) {
+				err = flawAt(0, nil, "no CREATE statement")
+			}
+			if err != nil {
+				d.report(err, "", path)
+			}
+		}
+	}
+	mysqlddl.Link(d.Tables)
+	d.Objects = mysqlddl.Objects(d.definitions, d.origin(), d.Tables)
+}
+
+func (d *dump) readObjects(path string) error {
+	in, err := openInput(path, datafile.Span{})
+	if err != nil {
+		return err
+	}
+	defer in.Close() //nolint:errcheck // only read
+	for !in.Ended {
+		if err := in.more(); err != nil {
+			return err
+		}
+	}
+	file := &cursor{text: in.Rest, offset: in.Offset, session: &session{}}
+	charsets := map[string]string{}
+	for !file.done() {
+		start := file.at
+		end, torn := file.findEnd()
+		creates := file.keywords("CREATE")
+		if creates {
+			found := bodyEnd.FindIndex(file.text[start:])
+			if found == nil {
+				return file.flawAt(start, "a statement that is cut off")
+			}
+			end, torn = start+found[0], nil
+		}
+		if torn != nil {
+			return torn
+		}
+		c := &cursor{text: file.text[start:end], offset: file.offset + int64(start), session: file.session}
+		if file.at = end + 1; creates {
+			err = d.define(c, charsets)
+		} else {
+			err = d.besideObject(c, charsets)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// besideObject applies a statement that mydumper writes before or after a CREATE.
+func (d *dump) besideObject(c *cursor, charsets map[string]string) error {
+	if part := charsetSetting.FindSubmatch(c.text); part != nil {
+		charsets[strings.ToLower(string(part[1]))] = string(part[2])
+		return nil
+	}
+	if part := setValue.FindSubmatch(c.text); part != nil && len(d.sequences) > 0 {
+		d.sequences[len(d.sequences)-1].Value = string(part[1])
+		return nil
+	}
+	if isSet, err := c.set(); isSet || len(c.text) == 0 || dropBefore.Match(c.text) {
+		return err
+	}
+	return c.flawAt(0, "a statement that mydumper does not write there")
+}
+
+func (d *dump) define(c *cursor, charsets map[string]string) error {
+	text, err := mysqltype.LookupCharset(c.names)(nil, c.text)
+	if client := mysqltype.LookupCharset(charsets["character_set_client"]); err != nil && client != nil {
+		text, err = client(nil, c.text)
+	}
+	if err != nil {
+		return c.flawAt(0, "a definition with bytes that are no text")
+	}
+	definition := describe(string(bytes.ReplaceAll(text, []byte("; \n"), []byte(";\n"))))
+	if definition.Name == "" {
+		return c.flawAt(0, "a statement that mydumper does not write there")
+	}
+	if c.mode != "" {
+		definition.Settings = append(definition.Settings, "sql_mode = "+mysqlconn.String(c.mode))
+	}
+	// For a routine on MySQL 8, 0.10 writes a character set here.
+	if collation := charsets["collation_connection"]; strings.Contains(collation, "_") && collation[0] != '@' {
+		definition.Settings = append(definition.Settings, "collation_connection = "+mysqlconn.String(collation))
+	}
+	if definition.Kind == "sequence" {
+		d.addSequence(definition, "1")
+	} else if !strings.HasPrefix(definition.Name, ownPrefix) {
+		d.definitions = append(d.definitions, definition)
+	}
+	return nil
+}
+
+// describe finds the kind and the name in a CREATE statement. The Name is empty if it has none.
+func describe(sql string) mysqlddl.Definition {
+	kinds := []string{"view", "trigger", "function", "procedure", "event", "sequence", "package"}
+	tokens := slices.DeleteFunc(mysqlconn.Tokens(sql), func(t mysqlconn.Token) bool { return t.Kind == mysqlconn.Comment })
+	at := slices.IndexFunc(tokens, func(t mysqlconn.Token) bool { return slices.ContainsFunc(kinds, t.Is) || t.Is("TABLE") })
+	if at < 0 || tokens[at].Is("TABLE") {
+		return mysqlddl.Definition{}
+	}
+	rest := append(tokens[at+1:], make([]mysqlconn.Token, 8)...)
+	definition := mysqlddl.Definition{Kind: strings.ToLower(tokens[at].Text), SQL: sql}
+	if definition.Kind == "package" && rest[0].Is("BODY") {
+		definition.Kind, rest = "package body", rest[1:]
+	}
+	if rest[0].Is("IF") {
+		rest = rest[3:] // IF NOT EXISTS
+	}
+	name := func(from []mysqlconn.Token) string {
+		if from[1].Is(".") {
+			return from[2].Value()
+		}
+		return from[0].Value()
+	}
+	definition.Name = name(rest)
+	if on := slices.IndexFunc(rest, func(t mysqlconn.Token) bool { return t.Is("ON") }); definition.Kind == "trigger" {
+		definition.Table = name(rest[on+1:])
+	}
+	return definition
+}
+
+func (d *dump) addSequence(definition mysqlddl.Definition, next string) {
+	counter := drivers.Counter{Sequence: drivers.Name{Name: definition.Name}, Value: next, Step: 1}
+	if part := increment.FindStringSubmatch(definition.SQL); part != nil {
+		counter.Step, _ = strconv.ParseInt(part[1], 10, 64)
+	}
+	d.definitions, d.sequences = append(d.definitions, definition), append(d.sequences, counter)
+}
+
+// addSequenceTable takes a MariaDB sequence from the table of one row that 0.10 makes of it.
+func (d *dump) addSequenceTable(ctx context.Context, t *table, path string) {
+	const next, least, greatest, start, step, cache, cycle, columns = 0, 1, 2, 3, 4, 5, 6, 8
+	var rows []drivers.Row
+	for _, file := range t.chunks {
+		err := d.rows(t, &t.Table, func(row drivers.Row) error {
+			rows = append(rows[:min(len(rows), 1)], row.Clone())
+			return nil
+		}).read(ctx, file, datafile.Span{})
+		if err != nil {
+			d.report(err, "", file.sql)
+			return
+		}
+	}
+	if len(rows) != 1 || len(rows[0]) != columns {
+		d.report(flawAt(0, nil, "a sequence whose one row is not in the dump"), "", path)
+		return
+	}
+	row, cycles := rows[0], "nocycle"
+	if string(row[cycle]) != "0" {
+		cycles = "cycle"
+	}
+	sql := fmt.Sprintf("CREATE SEQUENCE %s start with %s minvalue %s maxvalue %s increment by %s cache %s %s ENGINE=%s",
+		mysqlconn.Quote(t.Name.Name), row[start], row[least], row[greatest], row[step], row[cache], cycles, t.Native[mysqlddl.Engine])
+	d.addSequence(mysqlddl.Definition{Kind: "sequence", Name: t.Name.Name, SQL: sql}, string(row[next]))
+}

@@ -1,0 +1,155 @@
+package mydumper
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/datafile"
+)
+
+// rows reads the chunk files of one table.
+type rows struct {
+	table *drivers.Table
+	// visible names the columns of an INSERT that lists none.
+	visible []string
+	// lostAsNull lets a statement leave out a column.
+	lostAsNull bool
+	emit       drivers.Emit
+
+	session session
+	// path and offset are the place of the last row.
+	path   string
+	offset int64
+	// order gives the column of each value of the current statement, and lost the columns that it lacks.
+	order  []int
+	lost   []string
+	values []value
+	row    drivers.Row
+}
+
+// read emits the rows of a span. The SET statements at the head of the file hold for every span.
+func (r *rows) read(ctx context.Context, file chunk, span datafile.Span) error {
+	var err error
+	if span.Start > 0 {
+		err = r.statements(ctx, file.sql, datafile.Span{}, func(*cursor) error { return io.EOF })
+	}
+	loaded := false
+	if err == nil {
+		err = r.statements(ctx, file.sql, span, func(c *cursor) error {
+			switch r.path = file.sql; {
+			case c.insertWord():
+				return r.insert(c)
+			case !loaded && c.keywords("LOAD DATA LOCAL INFILE"):
+				loaded = true
+				return r.loadData(ctx, c, file.dat)
+			case len(c.word()) == 0 && !executable(c.text):
+				return c.flawAt(0, "a fragment that starts with no keyword")
+			}
+			return c.flawAt(0, "a statement that is neither an INSERT nor a known SET")
+		})
+	}
+	if err == nil && file.dat != "" && !loaded {
+		err = flawAt(0, nil, "no LOAD DATA statement for "+filepath.Base(file.dat))
+	}
+	return refuse(err, r.table.Name.String(), file.sql)
+}
+
+func (r *rows) statements(ctx context.Context, path string, span datafile.Span, other func(*cursor) error) error {
+	in, err := openInput(path, span)
+	if err != nil {
+		return err
+	}
+	defer in.Close() //nolint:errcheck // only read
+	return in.each(ctx, &r.session, other)
+}
+
+// each applies the SET statements, and passes the others on, until that returns an error or io.EOF.
+func (in *input) each(ctx context.Context, s *session, other func(*cursor) error) error {
+	for ctx.Err() == nil {
+		c, err := in.statement(s)
+		isSet := false
+		if err == nil {
+			isSet, err = c.set()
+		}
+		if err == nil && !isSet {
+			err = other(c)
+		}
+		if err == io.EOF { //nolint:errorlint // an emit that fails with a wrapped EOF has not reached the end
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// arrange prepares for the rows of a statement with these columns.
+func (r *rows) arrange(names []string, c *cursor) error {
+	if names == nil {
+		names = r.visible
+	}
+	r.order, r.lost, r.row = r.order[:0], nil, make(drivers.Row, len(r.table.Columns))
+	for _, name := range names {
+		at := slices.IndexFunc(r.table.Columns, func(column drivers.Column) bool { return strings.EqualFold(column.Name, name) })
+		if at < 0 || slices.Contains(r.order, at) {
+			return c.flawAt(0, "a statement that names a column twice, or one that the table lacks")
+		}
+		r.order = append(r.order, at)
+	}
+	for at, column := range r.table.Columns {
+		if !column.Computed && !slices.Contains(r.order, at) {
+			r.lost = append(r.lost, column.Name)
+		}
+	}
+	if len(r.lost) > 0 && !r.lostAsNull {
+		return lostColumns(r.table, r.lost, r.path)
+	}
+	var err error
+	r.values, err = newValues(r.table, &r.session)
+	return err
+}
+
+func lostColumns(table *drivers.Table, lost []string, path string) *drivers.Refusal {
+	why := "On MySQL 8, mydumper 0.10 leaves out columns that are invisible or have an expression such as CURRENT_TIMESTAMP as their default. " +
+		"Dump with mydumper 1.x, or migrate from the server."
+	if table.Columns[table.Column(lost[0])].Generated != "" {
+		why = "mydumper leaves out generated columns, and the target cannot compute this one. Migrate from the server."
+	}
+	return &drivers.Refusal{
+		Table: table.Name.String(), Column: strings.Join(lost, ", "),
+		Cause:  fmt.Sprintf("has no values in the dump: %s leaves it out.", filepath.Base(path)),
+		Remedy: why + " To load NULL in their place, pass --lost-columns null.",
+	}
+}
+
+// put decodes the statement's value at a position into the row.
+func (r *rows) put(position int, text []byte, written spelling) (problem *flaw) {
+	at := r.order[position]
+	if r.row[at] = nil; text != nil {
+		if r.row[at], problem = r.values[at].decode(text, written); problem != nil {
+			problem.column = r.table.Columns[at].Name
+		}
+	}
+	return problem
+}
+
+func (f *flaw) at(offset int64, text []byte) *flaw {
+	f.offset, f.head = offset, flawAt(offset, text, "").head
+	return f
+}
+
+func (r *rows) send(offset int64) error {
+	r.offset = offset
+	if err := r.emit(r.row); err != nil {
+		return datafile.Locate(err, fmt.Sprintf("offset %d of %s", offset, filepath.Base(r.path)))
+	}
+	// The callee may have replaced a value.
+	clear(r.row)
+	return nil
+}
