@@ -19,7 +19,7 @@ func agree(t *testing.T, dump fixture) {
 	case o.copyErr != nil && drivers.AsRefusal(o.copyErr) == nil:
 		t.Fatal(o.copyErr)
 	case o.copyErr == nil && (o.auditErr != nil || !slices.Equal(o.copied, o.audited)):
-		t.Fatalf("the copy reads %q, the verifier %q (%v)", o.copied, o.audited, o.auditErr)
+		t.Fatalf("%q: the copy reads %q, the verifier %q (%v)", dump.files["shop.t.sql"]+dump.files["shop.t.00000.dat"], o.copied, o.audited, o.auditErr)
 	}
 }
 
@@ -36,10 +36,7 @@ func FuzzChunk(f *testing.F) {
 func FuzzDat(f *testing.F) {
 	f.Add(tabs, tabRows)
 	f.Add(commas, commaRows)
-	f.Fuzz(func(t *testing.T, clauses, rows string) {
-		dump := datLayout(clauses, "")
-		agree(t, dump.with("shop.t.00000.dat.zst", "-", "shop.t.00000.sql.zst", "-", "shop.t.00000.dat", rows, "shop.t.00000.sql", dump.files["shop.t.00000.sql.zst"]))
-	})
+	f.Fuzz(func(t *testing.T, clauses, rows string) { agree(t, plainDat(clauses, rows)) })
 }
 
 func FuzzSchema(f *testing.F) {
@@ -82,4 +79,38 @@ func TestACutInsideAStatementIsNeverAccepted(t *testing.T) {
 			before += statement
 		}
 	}
+}
+
+// Random bytes rarely make a statement, so these are sound ones with pieces of SQL put in at random.
+func TestTheReadersAgree(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{
+		"", " ", "\n", "\t", ",", ";", "(", ")", "'", `"`, `\`, "`", "''", "-", "--", "-- ", "#", "/*", "*/", "/**/", "/*!", "//",
+		"0", "1", ".", "e", "e1", "x", "0x", "N", "NULL", "@", "é", "\xff", "\x00", "_binary", byteOrderMark, ">", "\r\n",
+	})
+	spoil := func(text string, seed int) string {
+		return rapid.Custom(func(rt *rapid.T) string {
+			spoiled := text
+			for range rapid.IntRange(1, 2).Draw(rt, "edits") {
+				// The generators favour small numbers.
+				at := (rapid.IntRange(0, 999).Draw(rt, "at")*7919 + seed) % len(spoiled)
+				spoiled = spoiled[:at] + pieces.Draw(rt, "piece") + spoiled[at+rapid.IntRange(0, 1).Draw(rt, "dropped"):]
+			}
+			return spoiled
+		}).Example(seed)
+	}
+	for seed := range 300 {
+		head := []string{"SET TIME_ZONE='+01:00';", "/*!40101 SET SQL_MODE='NO_BACKSLASH_ESCAPES'*/;"}[seed%2]
+		agree(t, oneTable("`n` decimal(9,2), `f` double, `v` text, `b` blob",
+			spoil(head+`INSERT INTO t VALUES(-1.5,2e-1,"é\n""",0x00ff),(07,0,NULL,_binary 'a\%');`, seed)))
+		if seed%2 == 0 {
+			agree(t, plainDat(tabs, spoil(tabRows, seed)))
+		} else {
+			agree(t, plainDat(commas, spoil(commaRows, seed)))
+		}
+	}
+}
+
+func plainDat(clauses, rows string) fixture {
+	dump := datLayout(clauses, "")
+	return dump.with("shop.t.00000.dat.zst", "-", "shop.t.00000.sql.zst", "-", "shop.t.00000.dat", rows, "shop.t.00000.sql", dump.files["shop.t.00000.sql.zst"])
 }

@@ -67,6 +67,7 @@ const (
 func TestDatChunks(t *testing.T) {
 	rows := []string{"1|a\tb,\n\"\\N|\x00\xff|{\"é\": 1}", "2|∅|∅|∅", "3|NULL||null"}
 	datLayout(commas, commaRows).want(t, rows...)
+	datLayout(tabs+"IGNORE 1 LINES ", tabRows).refused(t, "does not name the columns").wantUnverified(t)
 	dump := datLayout(tabs, tabRows)
 	dump.want(t, rows...)
 	for _, c := range []struct{ name, content, what string }{

@@ -127,6 +127,8 @@ func (r *rows) readFields(ctx context.Context, f *format) error {
 			if err = ctx.Err(); err == nil {
 				err = in.more()
 			}
+		case header && !slices.EqualFunc(line.values, r.order, r.isNamed):
+			return flawAt(in.Offset, in.Rest, "a line that the LOAD DATA statement ignores, but that does not name the columns")
 		case header:
 			in.Consume(size)
 			header = false
@@ -139,6 +141,10 @@ func (r *rows) readFields(ctx context.Context, f *format) error {
 		}
 	}
 	return nil
+}
+
+func (r *rows) isNamed(name []byte, column int) bool {
+	return strings.EqualFold(string(name), r.table.Columns[column].Name)
 }
 
 func (r *rows) fieldRow(line *fieldLine, in *input) error {

@@ -140,6 +140,8 @@ func (d *datFile) line(row *row, header bool) error {
 		}
 		if !header {
 			row.set(i, string(value), null)
+		} else if !strings.EqualFold(string(value), name) {
+			return errors.New("ignored, but no header")
 		}
 	}
 	if header {
