@@ -204,10 +204,12 @@ func TestDocumentsAreEqualJustByStructure(t *testing.T) {
 	})
 }
 
+var eventTypes = []drivers.Type{integer, integer, text, money, double, integer, clock, parsed, text}
+
 // eventEncoder returns an encoder and a row of the benchmark's table.
 func eventEncoder() (*encoder, drivers.Row) {
 	e := &encoder{keyColumns: 1}
-	for at, t := range []drivers.Type{integer, integer, text, money, double, integer, clock, parsed, text} {
+	for at, t := range eventTypes {
 		e.columns = append(e.columns, column{at: at, form: formsOf(t, t, false, keep)[source]})
 	}
 	return e, bytes.Split([]byte(`1234567|76543|u0123456789ab@example.com|45678.90|176366.7142857143|7|2024-01-15 06:56:10.703701|`+
