@@ -95,14 +95,16 @@ func (d *dump) finish(ctx context.Context, t *table, stem string, meta metadata)
 	}
 	t.Storage = d.folder.stamp(paths)
 	t.Native[audit.NativeStem], t.Native[audit.NativeDatabase] = stem, d.database
-	for _, path := range paths[1:] {
-		d.noteMark(t.Name.String(), path)
-	}
 	d.settleLost(t, d.sample(ctx, t))
 	alias := strings.TrimPrefix(stem, d.stem+".")
 	for _, database := range []string{d.stem, d.database} {
 		if rows, recorded := meta.rows[section{database, alias}]; recorded {
 			t.Rows, t.Recorded = rows, &rows
+		}
+	}
+	for _, path := range paths[1:] {
+		if d.noteHead(t.Name.String(), path) && t.Recorded == nil {
+			d.note(t.Name.String(), "%s is empty. Unless mydumper ran with --build-empty-files, it has lost its rows.", filepath.Base(path))
 		}
 	}
 	d.Tables, d.tables[t.Name] = append(d.Tables, t.Table), t
@@ -161,10 +163,13 @@ func (d *dump) noteLosses() {
 	}
 }
 
-func (d *dump) noteMark(table, path string) {
-	if marked(path) {
+// noteHead warns of a file that starts with a byte-order mark. It reports whether the file is empty.
+func (d *dump) noteHead(table, path string) (empty bool) {
+	start, read := head(path)
+	if start == byteOrderMark {
 		d.note(table, "%s starts with a byte-order mark, which is dropped.", filepath.Base(path))
 	}
+	return read && start == ""
 }
 
 func (d *dump) note(table, format string, arguments ...any) {

@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	// Inside a body, mydumper puts a space between each semicolon and a line end.
-	bodyEnd = regexp.MustCompile(`;\r?\n`)
+	// Inside a body, mydumper puts a space between each semicolon and a line end. Where an editor
+	// has done so everywhere, what mydumper writes next still shows the end.
+	bodyEnd = regexp.MustCompile(`;(\r?\n|\s+(SET character_set_client = @PREV_|DO SETVAL\())`)
 	// Around each object it saves, sets and restores the character sets. 0.10 leaves some values out.
 	charsetSetting = regexp.MustCompile(`(?i)^SET (?:@PREV_\w+=@@\w+|(character_set_client|character_set_results|collation_connection) = (@?\w*))$`)
 	dropBefore     = regexp.MustCompile("^DROP [A-Z ]+ IF EXISTS (`([^`]|``)+`|\"([^\"]|\"\")+\")$")
@@ -30,7 +31,7 @@ func (d *dump) addObjects() {
 	for _, suffix := range []string{suffixSequence, suffixPost, suffixView, suffixTriggers} {
 		for _, stem := range d.folder.stems(d.stem, suffix) {
 			path, before := d.folder.paths[stem+suffix], len(d.definitions)
-			d.noteMark("", path)
+			d.noteHead("", path)
 			err := d.readObjects(path)
 			if err == nil && len(d.definitions) == before && (suffix == suffixView || suffix == suffixSequence) {
 				err = flawAt(0, nil, "no CREATE statement")

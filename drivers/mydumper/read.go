@@ -58,11 +58,11 @@ func cut(ctx context.Context, path string, size int64) ([]datafile.Span, error) 
 	defer in.Close() //nolint:errcheck // only read
 	spans := []datafile.Span{{}}
 	var now session
-	var head *session
+	var atHead *session
 	err = in.each(ctx, &now, func(c *cursor) error {
-		if head == nil {
-			head = new(now)
-		} else if last := &spans[len(spans)-1]; now == *head && c.offset-last.Start >= size {
+		if atHead == nil {
+			atHead = new(now)
+		} else if last := &spans[len(spans)-1]; now == *atHead && c.offset-last.Start >= size {
 			last.End = c.offset
 			spans = append(spans, datafile.Span{Start: c.offset})
 		}
@@ -151,14 +151,13 @@ func (d *dump) sample(ctx context.Context, t *table) (lost []string) {
 
 var errEnough = errors.New("enough rows")
 
-// marked reports whether the file starts with a byte-order mark.
-func marked(path string) bool {
+// head returns as many bytes of a file as a byte-order mark has, and whether they could be read.
+func head(path string) (string, bool) {
 	file, err := datafile.Open(path, datafile.Span{})
 	if err != nil {
-		return false
+		return "", false
 	}
 	defer file.Close() //nolint:errcheck // only read
-	head := make([]byte, len(byteOrderMark))
-	_, err = io.ReadFull(file, head)
-	return err == nil && string(head) == byteOrderMark
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(byteOrderMark))))
+	return string(start), err == nil
 }

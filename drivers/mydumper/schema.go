@@ -64,7 +64,7 @@ func (d *dump) databaseName(ctx context.Context, stem string) string {
 
 func (d *dump) readSchemas(ctx context.Context) []schema {
 	if path := d.folder.paths[d.stem+suffixCreate]; path != "" {
-		d.noteMark("", path)
+		d.noteHead("", path)
 		if _, err := readCreate(ctx, path, "CREATE DATABASE"); err != nil {
 			d.report(err, "", path)
 		}
@@ -149,7 +149,7 @@ func (d *dump) addTable(ctx context.Context, s schema, chunks []chunk, meta meta
 	case strings.Contains(t.Native[mysqlddl.Options], "SEQUENCE=1"):
 		d.addSequenceTable(ctx, t, path)
 	default:
-		d.noteMark(t.Name.Name, path)
+		d.noteHead(t.Name.Name, path)
 		d.Refusals, d.Notes = append(d.Refusals, refusals...), append(d.Notes, mysqlddl.Notes(&t.Table)...)
 		d.finish(ctx, t, s.stem, meta)
 	}

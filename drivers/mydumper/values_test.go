@@ -89,7 +89,8 @@ func TestColumnsThatTheDumpLeftOut(t *testing.T) {
 
 func TestWhatTheDumpLostIsSaid(t *testing.T) {
 	notes := oneTable("`f` float, `d` double, `g` float", "").want(t).notes()
-	if !strings.Contains(notes, "t.f, t.g") || strings.Contains(notes, "t.d") || !strings.Contains(notes, "missing chunk") {
+	if !strings.Contains(notes, "t.f, t.g") || strings.Contains(notes, "t.d") || !strings.Contains(notes, "missing chunk") ||
+		!strings.Contains(notes, "shop.t.sql is empty") {
 		t.Errorf("notes: %s", notes)
 	}
 }

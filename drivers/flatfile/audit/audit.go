@@ -83,7 +83,7 @@ func (a *auditor) scan(ctx context.Context, in io.Reader, table *drivers.Table, 
 	}
 	values := newValues(table, a.options)
 	row := make(drivers.Row, len(table.Columns))
-	for {
+	for ctx.Err() == nil {
 		fields, err := p.fields()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -96,10 +96,11 @@ func (a *auditor) scan(ctx context.Context, in io.Reader, table *drivers.Table, 
 				return fmt.Errorf("line %d, column %s: %w", p.line(), table.Columns[i].Name, err)
 			}
 		}
-		if err := errors.Join(ctx.Err(), emit(row)); err != nil {
+		if err := emit(row); err != nil {
 			return err
 		}
 	}
+	return ctx.Err()
 }
 
 // positions returns the table's columns by their names in lower case.

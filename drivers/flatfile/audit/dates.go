@@ -32,10 +32,7 @@ func (v *values) date(kind drivers.Kind, text string) string {
 	if kind == drivers.Instant {
 		zone = v.zone
 	}
-	at, err := time.Parse(time.RFC3339, text)
-	if err != nil && zone != nil {
-		at, err = time.ParseInLocation(time.DateTime, text, zone)
-	}
+	at, err := iso(text, zone)
 	if err != nil {
 		at, err = v.loose(text, zone)
 	}
@@ -48,6 +45,22 @@ func (v *values) date(kind drivers.Kind, text string) string {
 		return ""
 	}
 	return at.Format(time.DateOnly)
+}
+
+// iso reads the usual spellings without a regular expression.
+func iso(text string, zone *time.Location) (time.Time, error) {
+	const day = len(time.DateOnly)
+	switch {
+	case len(text) > day && strings.ContainsAny(text[day:], "Z+-"):
+		return time.Parse(time.RFC3339, text)
+	case zone == nil:
+		return time.Time{}, errValue
+	case len(text) <= day:
+		return time.ParseInLocation(time.DateOnly, text, zone)
+	case text[day] == 'T':
+		return time.ParseInLocation("2006-01-02T15:04:05", text, zone)
+	}
+	return time.ParseInLocation(time.DateTime, text, zone)
 }
 
 // loose reads the spellings that spreadsheets use. zone is for a time that states none.

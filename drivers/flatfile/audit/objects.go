@@ -31,7 +31,8 @@ func newObjects(in io.Reader, table *drivers.Table) *objects {
 
 // splitLines is bufio.ScanLines that also ends a line at a lone CR.
 func splitLines(data []byte, atEOF bool) (int, []byte, error) {
-	if at := bytes.IndexAny(data, "\r\n"); at >= 0 && at+1 < len(data) && data[at] == '\r' && data[at+1] != '\n' {
+	line, _, _ := bytes.Cut(data, []byte("\n"))
+	if at := bytes.IndexByte(line, '\r'); at >= 0 && at+1 < len(line) {
 		return at + 1, data[:at], nil
 	}
 	return bufio.ScanLines(data, atEOF)
@@ -69,10 +70,14 @@ func (o *objects) decode(line []byte) error {
 			return errors.New("two keys for one column")
 		}
 		f := field{present: true, json: string(value)}
-		if f.text = f.json; value[0] == '"' && json.Unmarshal(value, &f.text) != nil {
+		switch o.out[at] = f; {
+		case value[0] != '"':
+			o.out[at].text = f.json
+		case !strings.Contains(f.json, `\`):
+			o.out[at].text = f.json[1 : len(f.json)-1]
+		case json.Unmarshal(value, &o.out[at].text) != nil:
 			return errors.New("a broken string")
 		}
-		o.out[at] = f
 	}
 	return nil
 }

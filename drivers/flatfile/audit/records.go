@@ -14,7 +14,7 @@ import (
 	"github.com/penstock-db/penstock/drivers/internal/auditfile"
 )
 
-// records reads delimited text one byte at a time. encoding/csv cannot serve: it takes "" for an
+// records reads delimited text with a state machine. encoding/csv cannot serve: it takes "" for an
 // empty field, drops blank lines, and changes CRLF inside quotes.
 type records struct {
 	in             *bufio.Reader
@@ -106,6 +106,20 @@ func (r *records) header(text string) error {
 	return nil
 }
 
+// plainRun takes the buffered bytes that change no state, and returns their number.
+func (r *records) plainRun() int {
+	ahead, _ := r.in.Peek(r.in.Buffered())
+	n := 0
+	for n < len(ahead) && ahead[n] != r.delimiter && ahead[n] != '"' && ahead[n] > '\r' {
+		n++
+	}
+	if n > 0 {
+		r.text, r.previous = append(r.text, ahead[:n]...), ahead[n-1]
+		_, _ = r.in.Discard(n)
+	}
+	return n
+}
+
 type state int
 
 const (
@@ -124,6 +138,9 @@ func (r *records) record() error {
 		now, from = atStart, len(r.text)
 	}
 	for size := 0; size <= auditfile.Limit; size++ {
+		if now == inBare || now == inQuotes {
+			size += r.plainRun()
+		}
 		b, err := r.in.ReadByte()
 		switch {
 		case err == nil:

@@ -83,8 +83,8 @@ var (
 
 // number is empty for what is none. fromJSON says that it is a JSON number, whatever the decimal mark.
 func (v *values) number(column *drivers.Column, text string, fromJSON bool) string {
-	if special := nonFinite[strings.ToLower(text)]; special != "" {
-		return special
+	if text[len(text)-1] > '9' {
+		return nonFinite[strings.ToLower(text)]
 	}
 	switch {
 	case fromJSON:
@@ -108,8 +108,8 @@ func (v *values) number(column *drivers.Column, text string, fromJSON bool) stri
 		}
 		return strings.TrimPrefix(text, "+")
 	}
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return strconv.FormatInt(n, 10)
+	if whole, fraction, _ := strings.Cut(text, "."); allDigits(whole) && whole[0] != '0' && (whole == text || column.Type.Kind == drivers.Decimal && allDigits(fraction)) {
+		return text
 	}
 	// The bound keeps 1e999999999 from being written out.
 	n, err := decimal.NewFromString(text)
@@ -117,6 +117,10 @@ func (v *values) number(column *drivers.Column, text string, fromJSON bool) stri
 		return ""
 	}
 	return n.String()
+}
+
+func allDigits(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }
 
 var quoteElement = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
