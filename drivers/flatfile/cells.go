@@ -2,7 +2,9 @@ package flatfile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
+	"math/bits"
 )
 
 // form is how a value is written.
@@ -93,7 +95,8 @@ func (s *splitter) parse(in []byte) (size int, breaks int64, err error) {
 		for s.padded && at > 0 && at < len(in) && in[at] == ' ' {
 			at++
 		}
-		var c cell
+		s.cells = append(s.cells, cell{})
+		c := &s.cells[len(s.cells)-1]
 		if start := at; at < len(in) && in[at] == '"' && !s.literal {
 			var length int
 			if c.text, length = s.unquote(in[at+1:]); length == 0 {
@@ -111,14 +114,10 @@ func (s *splitter) parse(in []byte) (size int, breaks int64, err error) {
 				return 0, 0, flawAfterQuote
 			}
 		} else {
-			for at < len(in) && !s.ends[in[at]] {
-				at++
-			}
-			if at > start {
+			if at = s.bareEnd(in, at); at > start {
 				c.text = in[start:at:at]
 			}
 		}
-		s.cells = append(s.cells, c)
 		if at == len(in) || in[at] != s.delimiter {
 			end := s.lineEnd(in[at:])
 			if end < 0 {
@@ -127,6 +126,29 @@ func (s *splitter) parse(in []byte) (size int, breaks int64, err error) {
 			return at + end, breaks, nil
 		}
 	}
+}
+
+// bareEnd returns the position at which a bare cell ends. It tests eight bytes at a time for the
+// delimiter and for bytes up to CR; the lowest hit of such a test is exact.
+func (s *splitter) bareEnd(in []byte, at int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for delimiters := ones * uint64(s.delimiter); at+8 <= len(in); {
+		word := binary.LittleEndian.Uint64(in[at:])
+		other := word ^ delimiters
+		hits := ((other-ones)&^other | (word-ones*('\r'+1))&^word) & highs
+		if hits == 0 {
+			at += 8
+			continue
+		}
+		if at += bits.TrailingZeros64(hits) / 8; s.ends[in[at]] {
+			return at
+		}
+		at++
+	}
+	for at < len(in) && !s.ends[in[at]] {
+		at++
+	}
+	return at
 }
 
 // unquote returns the text up to the closing quote, and its length with that quote: zero if there is none.

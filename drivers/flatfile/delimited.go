@@ -88,7 +88,12 @@ func (d *delimitedRows) repeatsHeader(cells []cell) bool {
 }
 
 func blank(cells []cell) bool {
-	return !slices.ContainsFunc(cells, func(c cell) bool { return c.form != bare || !c.empty() })
+	for i := range cells {
+		if cells[i].form != bare || !cells[i].empty() {
+			return false
+		}
+	}
+	return true
 }
 
 func filled(cells []cell) int {

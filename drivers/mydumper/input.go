@@ -44,7 +44,7 @@ func (in *input) more() error {
 	return nil
 }
 
-// statement returns the next statement without its semicolon, or io.EOF. It skips white space and
+// statement returns the next statement without its semicolon, or nil at the end. It skips white space and
 // comments that no server executes. The statement is valid until the next call.
 func (in *input) statement(s *session) (*cursor, error) {
 	for {
@@ -60,7 +60,7 @@ func (in *input) statement(s *session) (*cursor, error) {
 			in.Consume(end + 1)
 			return c, nil
 		case in.Ended && start == len(in.Rest):
-			return nil, io.EOF
+			return nil, nil //nolint:nilnil // io.EOF could be taken for the failure of an emit
 		case in.Ended:
 			return nil, torn
 		default:

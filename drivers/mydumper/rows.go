@@ -2,8 +2,8 @@ package mydumper
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,6 +25,9 @@ type rows struct {
 	// path and offset are the place of the last row.
 	path   string
 	offset int64
+	// names and arranged are the columns and the session of the last statement.
+	names    []string
+	arranged session
 	// order gives the column of each value of the current statement, and lost the columns that it lacks.
 	order  []int
 	lost   []string
@@ -36,10 +39,10 @@ type rows struct {
 func (r *rows) read(ctx context.Context, file chunk, span datafile.Span) error {
 	var err error
 	if span.Start > 0 {
-		err = r.statements(ctx, file.sql, datafile.Span{}, func(*cursor) error { return io.EOF })
+		err = r.statements(ctx, file.sql, datafile.Span{}, func(*cursor) error { return errEnough })
 	}
 	loaded := false
-	if err == nil {
+	if err == nil || errors.Is(err, errEnough) {
 		err = r.statements(ctx, file.sql, span, func(c *cursor) error {
 			switch r.path = file.sql; {
 			case c.insertWord():
@@ -68,19 +71,16 @@ func (r *rows) statements(ctx context.Context, path string, span datafile.Span, 
 	return in.each(ctx, &r.session, other)
 }
 
-// each applies the SET statements, and passes the others on, until that returns an error or io.EOF.
+// each applies the SET statements, and passes the others on.
 func (in *input) each(ctx context.Context, s *session, other func(*cursor) error) error {
 	for ctx.Err() == nil {
 		c, err := in.statement(s)
-		isSet := false
-		if err == nil {
-			isSet, err = c.set()
+		if c == nil {
+			return err
 		}
+		isSet, err := c.set()
 		if err == nil && !isSet {
 			err = other(c)
-		}
-		if err == io.EOF { //nolint:errorlint // an emit that fails with a wrapped EOF has not reached the end
-			return nil
 		}
 		if err != nil {
 			return err
@@ -94,6 +94,10 @@ func (r *rows) arrange(names []string, c *cursor) error {
 	if names == nil {
 		names = r.visible
 	}
+	if r.values != nil && r.arranged == r.session && slices.Equal(names, r.names) {
+		return nil
+	}
+	r.names, r.arranged = names, r.session
 	r.order, r.lost, r.row = r.order[:0], nil, make(drivers.Row, len(r.table.Columns))
 	for _, name := range names {
 		at := slices.IndexFunc(r.table.Columns, func(column drivers.Column) bool { return strings.EqualFold(column.Name, name) })

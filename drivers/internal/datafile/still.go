@@ -41,9 +41,10 @@ func RefuseWhere(what drivers.Selection) error {
 	}
 }
 
-// Locate names the row's place in a refusal that names none.
+// Locate names the row's place in the refusal of one of its values. Other refusals come from the
+// target, and may be of an earlier row in its batch.
 func Locate(err error, place string) error {
-	if refusal := drivers.AsRefusal(err); refusal != nil && refusal.Key == "" {
+	if refusal := drivers.AsRefusal(err); refusal != nil && refusal.Key == "" && refusal.Column != "" && !refusal.Conflict {
 		refusal.Key = place
 	}
 	return err
