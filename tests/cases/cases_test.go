@@ -46,7 +46,9 @@ func foretold(t *testing.T, scan, run harness.Result) {
 		t.Errorf("the scan and the run disagree:\n%s\n%s", scan, run)
 		return
 	}
-	named := func(f spec.Finding) bool { return strings.Contains(run.Output(), f.Table+"."+f.Column) || f.Column == "" }
+	named := func(f spec.Finding) bool {
+		return strings.Contains(run.Output(), f.Table+"."+f.Column) || f.Column == ""
+	}
 	if run.Code != 0 && len(plan.Refusals) == 0 && !slices.ContainsFunc(plan.Scan.Findings, named) {
 		t.Errorf("the run names none of the scan's columns:\n%s\n%s", scan, run)
 	}
