@@ -98,7 +98,7 @@ const (
 	ZeroDate
 	// Verbatim JSON is stored as text: repeated keys and the spelling of numbers survive.
 	Verbatim
-	// BigNumbers says that parsed JSON keeps any number exactly, not just those of 64 bits.
+	// BigNumbers says that parsed JSON keeps any number exactly, not just doubles and those of a DECIMAL(65,30).
 	BigNumbers
 	// BlankLabel is the empty value that an ENUM holds after a failed conversion.
 	BlankLabel

@@ -11,8 +11,7 @@ import (
 // conversion returns the steps that take a value from one type to another, with every check that the
 // first type does not prove needless. It reports false for a pair that has no exact conversion.
 func conversion(from, to drivers.Type, sameEngine bool) ([]step, bool) {
-	// Parsed JSON can hold numbers that its own server does not read back from text.
-	if from.Raw && to.Raw || sameEngine && identical(from, to) && to.Kind != drivers.JSON {
+	if from.Raw && to.Raw || sameEngine && identical(from, to) {
 		return nil, true
 	}
 	if from.Kind == to.Kind && to.Kind == drivers.Array {
@@ -39,10 +38,6 @@ func conversion(from, to drivers.Type, sameEngine bool) ([]step, bool) {
 
 // checks holds values that are spelled in the target's kind to the target's type.
 func checks(from, to drivers.Type) []step {
-	if sameEngineJSON := to.Kind == drivers.JSON && identical(from, to) && to.Holds.Has(drivers.BigNumbers) &&
-		from.Holds == to.Holds; sameEngineJSON {
-		return nil
-	}
 	switch to.Kind {
 	case drivers.Bool:
 		return boolChecks(from, to)

@@ -21,7 +21,7 @@ var (
 	escapedNUL = []byte(`\u0000`)
 )
 
-// deepest is the nesting allowed by the targets that parse numbers into 64 bits.
+// deepest is the nesting allowed by the targets without BigNumbers.
 const deepest = 100
 
 // indexEscapedNUL finds \u0000 where its backslash is not itself escaped.
@@ -84,7 +84,7 @@ func (w *jsonWalk) step(document []byte) ([]byte, *misfit) {
 			}
 		case w.numbers && (c == '-' || '0' <= c && c <= '9'):
 			end := len(document) - len(bytes.TrimLeft(document[at:], "0123456789.eE+-"))
-			if !fits64Bits(document[at:end]) {
+			if !storable(document[at:end]) {
 				return nil, longNumber
 			}
 			at = end - 1
@@ -149,17 +149,19 @@ func escapedUnit(text []byte) rune {
 	return rune(unit)
 }
 
-// fits64Bits reports whether an integer or a double of 64 bits keeps a number.
-func fits64Bits(number []byte) bool {
-	const alwaysExact = 15
-	if len(number) <= alwaysExact && !bytes.ContainsAny(number, "eE") {
-		return true
+// storable reports whether a target without BigNumbers keeps a number: as a double, or as a decimal
+// of at most 65 digits, 30 of them after the point.
+func storable(number []byte) bool {
+	const mostDigits, mostFraction = 65, 30
+	digits, exponent := number, 0
+	if at := bytes.IndexAny(number, "eE"); at >= 0 {
+		power, err := strconv.ParseInt(string(number[at+1:]), 10, 16)
+		if err != nil {
+			return false
+		}
+		digits, exponent = number[:at], int(power)
 	}
-	if _, err := strconv.ParseInt(string(number), 10, 64); err == nil {
-		return true
-	}
-	if _, err := strconv.ParseUint(string(number), 10, 64); err == nil {
-		return true
-	}
-	return survivesFloat(number, 64)
+	first, last, zero := digitPlaces(digits)
+	whole, fraction := max(first+exponent, 1), max(-last-exponent, 0)
+	return zero || fraction <= mostFraction && whole+fraction <= mostDigits || survivesFloat(number, 64)
 }

@@ -76,17 +76,16 @@ func TestValuesArriveOrAreRefused(t *testing.T) {
 		{from: mySet, to: jsonb, changed: []string{"a,null", `["a", "null"]`}},
 		{from: array(text), to: myJSON, changed: []string{`{{"NULL",NULL},{"a\"\\",""}}`, `[["NULL", null], ["a\"\\", ""]]`}, refused: []string{"[0:0]={a}"}},
 		{from: array(boolean), to: myJSON, changed: []string{"{t,f}", "[true, false]"}},
-		{from: array(numeric), to: myJSON, changed: []string{"{1.5}", "[1.5]"}, refused: []string{"{NaN}", "{0.12345678901234567890}"}},
+		{from: array(numeric), to: myJSON, changed: []string{"{1.5}", "[1.5]"}, refused: []string{"{NaN}", "{0.1234567890123456789012345678901}"}},
 		{from: array(jsonText), to: myJSON, changed: []string{`{"{\"a\": 1}"}`, `[{"a": 1}]`}, refused: []string{`{"{\"a\": 1, \"a\": 2}"}`}},
 		{
 			from: jsonText, to: jsonb, kept: []string{`{"a": {"a": 1}, "b": [{"a": ":"}, {"a": 2}]}`, `"\\u0000"`, `"\ud83c\udf0a"`, "1e999"},
 			refused: []string{`{"a": 1, "b": {}, "a": 2}`, `{"a": 1, "\u0061": 2}`, `"\u0000"`, `"\ud83c"`, `"\udf0a\ud83c"`},
 		},
 		{
-			from: jsonb, to: myJSON, kept: []string{`[18446744073709551615, -9223372036854775808, 0.5, 1.500, "1.00000000000000000001"]`},
-			refused: []string{"18446744073709551617", "[0.10000000000000000001]", "1e999", "1e-999", strings.Repeat("[", 101) + strings.Repeat("]", 101)},
+			from: jsonb, to: myJSON, kept: []string{`[18446744073709551615, -9223372036854775808, 1.500, 1e300, 987654321.987654321098765432, "1e999"]`},
+			refused: []string{strings.Repeat("1", 66), "[0.1000000000000000000000000000001]", "1e999", "1e-999", strings.Repeat("[", 101) + strings.Repeat("]", 101)},
 		},
-		{from: myJSON, to: myJSON, refused: []string{`{"v": 987654321.987654321098765432}`}},
 	} {
 		rows := open(t, pair(c.from, c.to))
 		for _, value := range c.kept {
