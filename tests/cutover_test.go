@@ -211,15 +211,14 @@ func TestSealWhoseReplyIsLost(t *testing.T) {
 func TestSealSentToALostTarget(t *testing.T) {
 	t.Parallel()
 	l := following(t, postgresToPostgres)
-	l.holdTimedCutover("cutover.sealing")
+	cutover := l.holdTimedCutover("cutover.sealing")
 	l.link.Down()
 	l.Release("cutover.sealing")
-	l.Until("word that it is stuck", func(s spec.Status) bool { return s.Blocked != "" })
+	cutover.Wait().Want(1, "stays fenced")
+	l.Until("word that it is blocked", func(s spec.Status) bool { return s.Blocked != "" })
 	l.wantFenced()
 
 	l.link.Up()
-	l.Kill()
-	l.Start("--follow")
 	if l.Until("the cutover's end", func(s spec.Status) bool { return s.Phase == spec.PhaseDone || undone(s) }).Phase == spec.PhaseDone {
 		l.wantSealed()
 		return

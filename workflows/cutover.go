@@ -32,6 +32,12 @@ const (
 	defaultTimeout = 30 * time.Second
 	// undoPatience is how long the answer waits for a ledger that cannot be told, once the source is writable again.
 	undoPatience = time.Second
+	// sealPatience is how long it waits to learn whether a seal landed.
+	sealPatience = 5 * time.Second
+
+	signalSealInDoubt = "seal-in-doubt"
+	sealInDoubt       = "The seal was sent and not answered. The source stays fenced until the target says whether it landed.\n" +
+		"  Bring the target back: the cutover then finishes, or undoes itself."
 )
 
 // Cutover makes one attempt to hand the writes over. Cancelling it undoes the attempt, unless it is sealed.
@@ -105,10 +111,8 @@ func (c *cutover) undo(ctx workflow.Context, cause error) (CutoverOutcome, error
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	undone := activities.Undone{Attempt: c.attempt.Number, Why: outcome.Why}
 	if c.sealSent {
-		// The seal may have landed. Only the ledger can say, and the fence stays until it does.
-		workflow.SetCurrentDetails(ctx, "The seal was sent and not answered. The source stays fenced until the target says whether it landed.")
 		var err error
-		outcome.Sealed, err = call(ctx, activities.Undo, c.job, undone, "learn whether the seal landed")
+		outcome.Sealed, err = c.settleSeal(ctx, undone)
 		return outcome, err
 	}
 	if outcome.Began && c.attempt.Fence {
@@ -121,4 +125,16 @@ func (c *cutover) undo(ctx workflow.Context, cause error) (CutoverOutcome, error
 		outcome.Began, outcome.Replan, outcome.Kind = true, true, activities.Stale
 	}
 	return outcome, nil
+}
+
+// settleSeal learns whether a seal that was sent has landed. Only the ledger can say, and the fence
+// stays until it does. If that takes long, the migration is told, so that it can tell the operator.
+func (c *cutover) settleSeal(ctx workflow.Context, undone activities.Undone) (sealed bool, err error) {
+	const summary = "learn whether the seal landed"
+	if sealed, err = callWithin(ctx, sealPatience, activities.Undo, c.job, undone, summary); err == nil {
+		return sealed, nil
+	}
+	workflow.SetCurrentDetails(ctx, sealInDoubt)
+	_ = workflow.SignalExternalWorkflow(ctx, c.job.ID, "", signalSealInDoubt, nil).Get(ctx, nil) // the fence holds either way
+	return call(ctx, activities.Undo, c.job, undone, summary)
 }

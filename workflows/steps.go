@@ -164,7 +164,14 @@ func (m *migration) cutOver(ctx workflow.Context) error {
 	m.status.Phase = spec.PhaseCuttingOver
 	var outcome CutoverOutcome
 	child := workflow.ExecuteChildWorkflow(m.child(ctx, "cutover", "Fence, drain, check and seal"), spec.WorkflowCutover, CutoverInput{Job: m.job, Options: m.cutover.options})
-	if err := child.Get(ctx, &outcome); err != nil {
+	workflow.NewSelector(ctx).AddFuture(child, func(workflow.Future) {}).
+		AddReceive(workflow.GetSignalChannel(ctx, signalSealInDoubt), func(signals workflow.ReceiveChannel, _ bool) {
+			signals.Receive(ctx, nil)
+			m.status.Blocked = sealInDoubt
+			m.answerCutover(spec.CutoverReport{}, refused(sealInDoubt))
+		}).Select(ctx)
+	err := child.Get(ctx, &outcome)
+	if m.status.Blocked = ""; err != nil {
 		return err
 	}
 	if m.sealed = outcome.Sealed; m.sealed {
