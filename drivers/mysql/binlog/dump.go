@@ -94,6 +94,9 @@ func (l *Log) prepareDump(conn *client.Conn) error {
 		}
 		return result.GetString(0, 0)
 	}
+	if err := conn.UseDB(l.db.Config.Database); err != nil {
+		return err
+	}
 	if err := l.db.Prepare(ask); err != nil {
 		return err
 	}

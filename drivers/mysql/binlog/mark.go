@@ -1,6 +1,7 @@
 package binlog
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"regexp"
@@ -28,7 +29,7 @@ func (l *Log) Mark(ctx context.Context, _ string) (drivers.Position, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := l.settle(ctx); err != nil {
+	if err := l.settle(ctx, first.place); err != nil {
 		return "", err
 	}
 	second, err := l.head(ctx)
@@ -36,7 +37,7 @@ func (l *Log) Mark(ctx context.Context, _ string) (drivers.Position, error) {
 		return "", err
 	}
 	if second != first {
-		err = l.settle(ctx)
+		err = l.settle(ctx, second.place)
 	}
 	return position{at: second.place, entry: first, logged: time.Now().Unix(), server: l.tag}.text(), err
 }
@@ -48,41 +49,41 @@ func (l *Log) statusQuery() string {
 	return "SHOW MASTER STATUS"
 }
 
-// head returns the end of the log. MariaDB gives the end of the last commit that readers can see.
+// head returns the end of the log. Its GTIDs are not read at the same instant: they may lack the
+// last transactions before the place or, on MySQL, hold visible ones after it.
 func (l *Log) head(ctx context.Context) (entry, error) {
-	var file, offset, gtids string
+	var gtids string
 	if l.db.MariaDB() {
-		status, err := l.pairs(ctx, `SHOW STATUS LIKE 'binlog\_snapshot\_%'`)
-		if err != nil {
-			return entry{}, err
-		}
-		file, offset = status["binlog_snapshot_file"], status["binlog_snapshot_position"]
-	} else {
-		rows, err := l.records(ctx, l.statusQuery())
-		if err != nil {
-			return entry{}, err
-		}
-		for _, row := range rows {
-			file, offset, gtids = row["file"], row["position"], strings.ReplaceAll(row["executed_gtid_set"], "\n", "")
+		if err := l.db.QueryRowContext(ctx, "SELECT @@gtid_binlog_pos").Scan(&gtids); err != nil {
+			return entry{}, mysqlconn.Classify(err)
 		}
 	}
-	if file == "" {
+	rows, err := l.records(ctx, l.statusQuery())
+	if err != nil {
+		return entry{}, err
+	}
+	if len(rows) == 0 {
 		return entry{}, logIsOff()
 	}
-	if gtids == "" {
-		gtids = noGTIDs
-	}
-	number, err := strconv.ParseUint(offset, 10, 64)
-	return entry{place{file, number}, gtids}, err
+	gtids = cmp.Or(gtids, strings.ReplaceAll(rows[0]["executed_gtid_set"], "\n", ""), noGTIDs)
+	offset, err := strconv.ParseUint(rows[0]["position"], 10, 64)
+	return entry{place{rows[0]["file"], offset}, gtids}, err
 }
 
-// settle waits until all that the log holds by now is visible to readers, or rolled back.
-func (l *Log) settle(ctx context.Context) error {
-	if !l.db.MariaDB() {
-		err := logtail.Outlast(ctx, "commits that are logged but not yet visible", func() ([]string, error) { return l.committing(ctx) })
-		if err != nil {
-			return err
+// settle waits until all that the log holds up to a place is visible to readers, or rolled back.
+func (l *Log) settle(ctx context.Context, upTo place) error {
+	err := logtail.Outlast(ctx, "commits that are logged but not yet visible", func() ([]string, error) {
+		if !l.db.MariaDB() {
+			return l.committing(ctx)
 		}
+		status, err := l.pairs(ctx, `SHOW STATUS LIKE 'binlog\_snapshot\_%'`)
+		if visible, _ := parsePlace(status["binlog_snapshot_file"] + ":" + status["binlog_snapshot_position"]); visible.before(upTo) {
+			return []string{"those up to " + upTo.String()}, err
+		}
+		return nil, err
+	})
+	if err != nil {
+		return err
 	}
 	return logtail.Outlast(ctx, "prepared transactions, which XA RECOVER lists, to commit or roll back", func() ([]string, error) {
 		prepared, err := l.prepared(ctx)

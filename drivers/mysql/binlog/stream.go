@@ -91,8 +91,10 @@ func (l *Log) newStream(ctx context.Context, request drivers.StreamRequest, send
 	}
 	s.parser.SetFlavor(l.flavor())
 	s.parser.SetTimestampStringLocation(time.UTC)
-	if s.gtids, err = l.gtidsAt(ctx, from.entry, set); err != nil {
-		return nil, err
+	if from.entry.gtids != noGTIDs && (l.db.MariaDB() || set["gtid_mode"] == "ON") {
+		if s.gtids, err = wire.ParseGTIDSet(l.flavor(), from.entry.gtids); err != nil {
+			return nil, err
+		}
 	}
 	if s.charsets, err = l.pairs(ctx, "SELECT id AS variable_name, character_set_name AS value FROM information_schema.collations"); err != nil {
 		return nil, err
@@ -136,25 +138,6 @@ func (l *Log) admit(ctx context.Context, from position) (settings, error) {
 		return nil, &gaps[0]
 	}
 	return set, err
-}
-
-// gtidsAt returns nil if the log can be entered only by file and offset.
-func (l *Log) gtidsAt(ctx context.Context, at entry, set settings) (wire.GTIDSet, error) {
-	if l.db.MariaDB() && at.gtids == noGTIDs && at.offset <= math.MaxUint32 {
-		// This reads the file up to the offset, which is too slow for Mark.
-		rows, err := l.records(ctx, fmt.Sprintf("SELECT BINLOG_GTID_POS(%s, %d) AS gtids", mysqlconn.String(at.file), at.offset))
-		if err != nil {
-			return nil, err
-		}
-		var found bool
-		if at.gtids, found = rows[0]["gtids"]; !found {
-			return nil, gone(at.place, "")
-		}
-	}
-	if at.gtids == noGTIDs || at.gtids == "" || !l.db.MariaDB() && set["gtid_mode"] != "ON" {
-		return nil, nil
-	}
-	return wire.ParseGTIDSet(l.flavor(), at.gtids)
 }
 
 func (s *stream) close() {

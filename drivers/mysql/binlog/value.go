@@ -43,7 +43,7 @@ func (t *table) appendValue(to []byte, at int, value any) ([]byte, bool) {
 	case float32:
 		return strconv.AppendFloat(to, float64(value), 'g', -1, 32), true
 	case float64:
-		return strconv.AppendFloat(to, value, 'g', -1, 64), true
+		return appendDouble(to, value), true
 	case string:
 		if planned.Kind == drivers.Duration && planned.Scale > 0 && !strings.Contains(value, ".") {
 			value += ".000000"[:1+planned.Scale]
