@@ -23,9 +23,12 @@ type AuditQueries interface {
 	// Span returns the least and the greatest value of the table's first key column, an
 	// integer. They are empty if the table is.
 	Span(ctx context.Context, table *Table) (least, greatest string, err error)
-	// Step returns the value of that column which lies the given number of rows above after. It is
-	// empty if there are not so many.
+	// Step returns the value of the first key column which lies the given number of rows above
+	// after, or from the start if that is empty. It is empty if there are not so many.
 	Step(ctx context.Context, table *Table, after string, rows int64) (string, error)
+	// SortsAsBytes reports whether the server is sure to order Bytes, or the text of UUIDs, as
+	// bytes when they are stored in this type.
+	SortsAsBytes(t Type) bool
 }
 
 // Audit selects the rows of a table that meet every condition that is set.
@@ -34,7 +37,7 @@ type Audit struct {
 	Table *Table
 	// Where is a condition that the user wrote, as in a Selection.
 	Where string
-	// Above and UpTo are integers that bound the first key column. Empty is an open end.
+	// Above and UpTo bound the first key column, in its canonical text. Empty is an open end.
 	Above, UpTo string
 	// Keys each hold a value for every key column. The server may match more rows, by collation.
 	// A value that the column cannot hold matches none.

@@ -135,8 +135,8 @@ func mentions(expression, name string) bool {
 // audits selects a range on each side. A user's condition applies to the source alone.
 func (c *comparison) audits(r Range) [2]drivers.Audit {
 	return [2]drivers.Audit{
-		{Table: c.sides[source].table, Above: r.Above, UpTo: r.UpTo, Where: c.table.Where},
-		{Table: c.sides[target].table, Above: r.Above, UpTo: r.UpTo},
+		{Table: c.sides[source].table, Above: string(r.Above), UpTo: string(r.UpTo), Where: c.table.Where},
+		{Table: c.sides[target].table, Above: string(r.Above), UpTo: string(r.UpTo)},
 	}
 }
 

@@ -90,22 +90,31 @@ func (a *auditor) Count(ctx context.Context, what drivers.Audit) (int64, error) 
 	if err != nil {
 		return 0, err
 	}
-	return strconv.ParseInt(row[0], 10, 64)
+	return strconv.ParseInt(string(row[0]), 10, 64)
 }
 
 func (a *auditor) Span(ctx context.Context, table *drivers.Table) (least, greatest string, err error) {
 	row, err := a.one(ctx, fmt.Sprintf("MIN(%s), MAX(%[1]s)", keyNames(table)[0]), drivers.Audit{Table: table}, "")
-	return row[0], row[1], err
+	return string(unpad(row[0])), string(unpad(row[1])), err
 }
 
 func (a *auditor) Step(ctx context.Context, table *drivers.Table, after string, rows int64) (string, error) {
 	key := keyNames(table)[0]
 	row, err := a.one(ctx, key, drivers.Audit{Table: table, Above: after}, fmt.Sprintf(" ORDER BY %s LIMIT 1 OFFSET %d", key, rows-1))
-	return row[0], err
+	if table.Columns[table.Key[0]].Type.Kind == drivers.Integer {
+		row[0] = unpad(row[0])
+	}
+	return string(row[0]), err
 }
 
-// one returns the first two integers of a query's only row, if it has one.
-func (a *auditor) one(ctx context.Context, columns string, what drivers.Audit, tail string) (row [2]string, err error) {
+// SortsAsBytes is false for MariaDB's UUID, which sorts some values by their last group.
+func (a *auditor) SortsAsBytes(t drivers.Type) bool {
+	return t.Kind == drivers.Bytes && !strings.Contains(t.Native, "blob") || // a BLOB is sorted by its start alone
+		t.Kind == drivers.Text && strings.HasSuffix(t.Collation, "_bin")
+}
+
+// one returns the first two values of a query's only row, if it has one.
+func (a *auditor) one(ctx context.Context, columns string, what drivers.Audit, tail string) (row [2][]byte, err error) {
 	sql, err := selecting(columns, what)
 	if err != nil {
 		return row, err
@@ -113,9 +122,7 @@ func (a *auditor) one(ctx context.Context, columns string, what drivers.Audit, t
 	// A vtgate fetches the rows that an OFFSET skips.
 	q := query{what: what, sql: sql + tail, unbounded: tail != ""}
 	err = a.run(ctx, q, func(values drivers.Row) error {
-		for i, value := range values {
-			row[i] = string(unpad(value))
-		}
+		copy(row[:], values.Clone())
 		return nil
 	})
 	return row, err

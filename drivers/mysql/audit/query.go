@@ -33,8 +33,8 @@ func selecting(columns string, what drivers.Audit) (string, error) {
 	return sql, err
 }
 
-func bound(table *drivers.Table, integer string) string {
-	return literal(&table.Columns[table.Key[0]].Type, []byte(integer))
+func bound(table *drivers.Table, value string) string {
+	return literal(&table.Columns[table.Key[0]].Type, []byte(value))
 }
 
 func keyNames(table *drivers.Table) []string {

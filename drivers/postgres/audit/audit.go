@@ -73,9 +73,16 @@ func (a auditor) Span(ctx context.Context, table *drivers.Table) (least, greates
 }
 
 func (a auditor) Step(ctx context.Context, table *drivers.Table, after string, rows int64) (string, error) {
-	row, err := a.one(ctx, drivers.Audit{Table: table, Above: after},
-		query{columns: firstKey(table), tail: fmt.Sprintf(" ORDER BY 1 LIMIT 1 OFFSET %d", rows-1)})
+	q := query{columns: firstKey(table), tail: fmt.Sprintf(" ORDER BY 1 LIMIT 1 OFFSET %d", rows-1)}
+	if table.Columns[table.Key[0]].Type.Kind == drivers.Bytes {
+		q.formats = []int16{binaryFormat}
+	}
+	row, err := a.one(ctx, drivers.Audit{Table: table, Above: after}, q)
 	return row[0], err
+}
+
+func (a auditor) SortsAsBytes(t drivers.Type) bool {
+	return t.Kind == drivers.Bytes || t.Kind == drivers.UUID
 }
 
 // one returns the first two values of a query's only row, if it has one.

@@ -34,20 +34,25 @@ func (q query) write(table string, what drivers.Audit) (sql string, keysEnd int,
 		keysEnd = utf8.RuneCountInString(sql)
 	}
 	if what.Above != "" {
-		sql += firstKey(what.Table) + " > " + postgresconn.Literal(what.Above) + integerType(what.Above) + " AND "
+		sql += firstKey(what.Table) + " > " + bound(what.Table, what.Above) + " AND "
 	}
 	if what.UpTo != "" {
-		sql += firstKey(what.Table) + " <= " + postgresconn.Literal(what.UpTo) + integerType(what.UpTo) + " AND "
+		sql += firstKey(what.Table) + " <= " + bound(what.Table, what.UpTo) + " AND "
 	}
 	return sql + condition + q.tail, keysEnd, nil
 }
 
-// integerType casts a bound that the column may be too narrow for. An index serves a bigint.
-func integerType(bound string) string {
-	if _, err := strconv.ParseInt(bound, 10, 64); err != nil {
-		return "::numeric"
+// bound casts an integer, which the column may be too narrow for. An index serves a bigint.
+func bound(table *drivers.Table, value string) string {
+	kind := table.Columns[table.Key[0]].Type.Kind
+	text := literal(kind, []byte(value))
+	if kind != drivers.Integer {
+		return text
 	}
-	return "::bigint"
+	if _, err := strconv.ParseInt(value, 10, 64); err != nil {
+		return text + "::numeric"
+	}
+	return text + "::bigint"
 }
 
 func firstKey(table *drivers.Table) string {
