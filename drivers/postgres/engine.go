@@ -1,0 +1,100 @@
+// Package postgres is the driver for PostgreSQL, as a source and as a target.
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+	"github.com/penstock-db/penstock/drivers/internal/postgrestype"
+	"github.com/penstock-db/penstock/drivers/postgres/audit"
+)
+
+// Engine is the driver.
+var Engine = drivers.Engine{Name: "postgres", OpenSource: openSource, OpenTarget: openTarget, OpenAuditor: audit.Open}
+
+// catalogTries bounds the reads of a catalog from which objects vanish meanwhile.
+const catalogTries = 5
+
+// inSnapshot runs catalog queries in one read-only snapshot. The functions that print definitions
+// do not keep to it, and fail on what was dropped since; so a failure is tried again.
+func inSnapshot(ctx context.Context, pool *postgresconn.Pool, read func(tx pgx.Tx, major int) error) error {
+	conn, err := pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	options := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off"}
+	for try := 1; ; try++ {
+		err := pgx.BeginTxFunc(ctx, conn, options, func(tx pgx.Tx) error { return read(tx, postgresconn.Major(conn.Conn().PgConn())) })
+		if err == nil || try == catalogTries || conn.Conn().IsClosed() {
+			return postgresconn.Classify(err)
+		}
+	}
+}
+
+// written returns the columns whose values travel.
+func written(table *drivers.Table) []int {
+	var columns []int
+	for i, column := range table.Columns {
+		if !column.Computed {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+func names(table *drivers.Table, columns []int) string {
+	return join(columns, ", ", func(_, at int) string { return postgresconn.Quote(table.Columns[at].Name) })
+}
+
+func join(columns []int, between string, write func(i, at int) string) string {
+	parts := make([]string, len(columns))
+	for i, at := range columns {
+		parts[i] = write(i, at)
+	}
+	return strings.Join(parts, between)
+}
+
+// selectList names every column of the table t, but gives NULL for a computed one.
+func selectList(table *drivers.Table) string {
+	parts := make([]string, len(table.Columns))
+	for i, column := range table.Columns {
+		if parts[i] = "t." + postgresconn.Quote(column.Name); column.Computed {
+			parts[i] = "NULL"
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// emitRows passes on a text result as canonical rows. After an error the connection may be busy.
+func emitRows(result *pgconn.ResultReader, table *drivers.Table, emit drivers.Emit) error {
+	var rewritten []int
+	for i := range table.Columns {
+		if !postgrestype.Plain(&table.Columns[i].Type) {
+			rewritten = append(rewritten, i)
+		}
+	}
+	for result.NextRow() {
+		row := drivers.Row(result.Values())
+		for _, at := range rewritten {
+			var err error
+			if row[at], err = postgrestype.Canonical(&table.Columns[at].Type, row[at]); err != nil {
+				return &drivers.Refusal{
+					Table: table.Name.String(), Column: table.Columns[at].Name, Cause: fmt.Sprintf("holds a value that cannot be read: %v.", err),
+					Remedy: "Correct the row, or leave the table out with --exclude-table.",
+				}
+			}
+		}
+		if err := emit(row); err != nil {
+			return err
+		}
+	}
+	_, err := result.Close()
+	return postgresconn.ClassifyFor(table.Name.String(), err)
+}

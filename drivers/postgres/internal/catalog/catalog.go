@@ -1,0 +1,88 @@
+// Package catalog reads PostgreSQL's system catalogs into the schema model, with the same few
+// queries however many tables there are.
+package catalog
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+)
+
+// Read reads everything. db is a repeatable-read transaction on a server of this major version.
+func Read(ctx context.Context, db Querier, major int) (drivers.Catalog, error) {
+	r, err := readTables(ctx, db, major, nil)
+	if err != nil {
+		return drivers.Catalog{}, err
+	}
+	objects, err := r.readObjects(ctx)
+	if err != nil {
+		return drivers.Catalog{}, err
+	}
+	notes, err := fetch[struct{ Text string }](ctx, db, "notes")
+	if err != nil {
+		return drivers.Catalog{}, err
+	}
+	catalog := drivers.Catalog{Objects: objects, Notes: r.notes}
+	for _, note := range notes {
+		catalog.Notes = append(catalog.Notes, drivers.Note{Text: note.Text})
+	}
+	for _, root := range r.roots {
+		catalog.Tables = append(catalog.Tables, r.model(root))
+		catalog.Objects = append(catalog.Objects, structure(root)...)
+		catalog.Refusals = append(catalog.Refusals, unreadable(root)...)
+	}
+	for i := range r.sequences {
+		if !r.sequences[i].Readable {
+			catalog.Refusals = append(catalog.Refusals, r.sequences[i].refusal())
+		}
+	}
+	return catalog, nil
+}
+
+// structure names, for another engine to list, what PostgreSQL declares along with the table.
+func structure(root *relation) []drivers.Object {
+	var objects []drivers.Object
+	add := func(kind string, name drivers.Name) {
+		objects = append(objects, drivers.Object{Kind: kind, Name: name, Needs: []drivers.Name{root.table.Name}})
+	}
+	if root.Kind == "p" {
+		add("partitioning of", root.table.Name)
+	}
+	if len(root.Parents) > 0 {
+		add("inheritance of", root.table.Name)
+	}
+	for _, part := range root.partitions {
+		if ownsRules(&part.table) {
+			add("set of indexes and constraints of the partition", part.table.Name)
+		}
+	}
+	return objects
+}
+
+func unreadable(root *relation) []drivers.Refusal {
+	name, quoted := root.table.Name.String(), postgresconn.QuoteName(root.table.Name)
+	var refusals []drivers.Refusal
+	if !root.Readable {
+		refusals = append(refusals, drivers.Refusal{
+			Table: name, Cause: "cannot be read: the role lacks the SELECT privilege on it, or USAGE on its schema.",
+			Remedy: fmt.Sprintf("GRANT SELECT ON %s TO the role, or leave it out with --exclude-table.", quoted),
+		})
+	}
+	if root.Filtered {
+		refusals = append(refusals, drivers.Refusal{
+			Table: name, Cause: "has row-level security, which may hide rows from this role.",
+			Remedy: "Connect as a role with BYPASSRLS: ALTER ROLE name BYPASSRLS",
+		})
+	}
+	for _, part := range root.partitions {
+		if part.Kind == "f" {
+			refusals = append(refusals, drivers.Refusal{
+				Table: name, Cause: "has the foreign table " + part.table.Name.String() + " as a partition.",
+				Remedy: "Detach that partition, or leave the table out with --exclude-table.",
+			})
+		}
+	}
+	return refusals
+}

@@ -1,0 +1,18 @@
+-- The columns of the relations $1.
+SELECT a.attrelid, a.attnum, a.xmin::text, a.attname, a.atttypid, a.atttypmod, format_type(a.atttypid, a.atttypmod),
+  NOT a.attnotnull, coalesce(f.oid, 0), CASE WHEN f.oid IS NULL THEN '' ELSE pg_get_expr(f.adbin, f.adrelid) END,
+  a.attgenerated::text, a.attidentity::text,
+  CASE a.attcollation WHEN t.typcollation THEN '' ELSE a.attcollation::regcollation::text END,
+  coalesce(d.description, ''), a.attislocal,
+  array_remove(ARRAY[
+    CASE WHEN a.attstorage <> t.typstorage THEN 'SET STORAGE ' ||
+      CASE a.attstorage WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END END,
+    CASE a.attcompression WHEN 'p' THEN 'SET COMPRESSION pglz' WHEN 'l' THEN 'SET COMPRESSION lz4' END,
+    CASE WHEN a.attstattarget >= 0 THEN 'SET STATISTICS ' || a.attstattarget END,
+    'SET (' || OPTIONS(a.attoptions) || ')'], NULL)
+FROM pg_attribute a
+JOIN pg_type t ON t.oid = a.atttypid
+LEFT JOIN pg_attrdef f ON (f.adrelid, f.adnum) = (a.attrelid, a.attnum)
+LEFT JOIN pg_description d ON (d.objoid, d.classoid, d.objsubid) = (a.attrelid, 'pg_class'::regclass, a.attnum)
+WHERE a.attrelid = ANY ($1) AND a.attnum > 0 AND NOT a.attisdropped
+ORDER BY a.attrelid, a.attnum

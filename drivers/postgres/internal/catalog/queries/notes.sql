@@ -1,0 +1,42 @@
+-- What no target gets.
+SELECT format('The %s %s is not carried%s.', o.type, o.identity, CASE o.type WHEN 'foreign table' THEN ', nor are its rows' END)
+FROM (
+  SELECT c.tableoid, c.oid FROM pg_class c WHERE c.relkind = 'f' AND NOT c.relispartition AND OURS(c)
+  UNION ALL SELECT t.tableoid, t.oid FROM pg_type t WHERE t.typtype IN ('b', 'p') AND t.typelem = 0 AND OURS(t)
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_foreign_server x WHERE OURS(x)
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_foreign_data_wrapper x WHERE OURS(x)
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_event_trigger x WHERE OURS(x) AND x.evtname !~ '^_penstock_'
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_publication x WHERE OURS(x) AND x.pubname !~ '^_?penstock_'
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_opclass x WHERE OURS(x)
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_opfamily x WHERE OURS(x)
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_conversion x WHERE OURS(x)
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_language x WHERE OURS(x)
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_transform x WHERE OURS(x)
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_am x WHERE OURS(x)
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_ts_parser x WHERE OURS(x)
+  UNION ALL SELECT x.tableoid, x.oid FROM pg_ts_template x WHERE OURS(x)
+) AS lost (class, oid), pg_identify_object(lost.class, lost.oid, 0) o
+UNION ALL
+SELECT format('The subscription %I is not carried.', s.subname)
+FROM pg_subscription s JOIN pg_database d ON d.oid = s.subdbid WHERE d.datname = current_database()
+UNION ALL
+SELECT format('The table %s belongs to the extension %I: rows that were added to it are not carried.', id::regclass, e.extname)
+FROM pg_extension e, unnest(e.extconfig) id JOIN pg_class c ON c.oid = id WHERE c.relkind <> 'S'
+UNION ALL
+SELECT format('The table %s is not carried, because its schema has a name that penstock keeps for itself.', c.oid::regclass)
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE n.nspname ~ '^(penstock$|_penstock_)' AND c.relkind IN ('r', 'p') AND (n.nspname, c.relname) <> ('penstock', 'ledger')
+UNION ALL
+SELECT 'Large objects are not carried; the columns that refer to them keep their numbers. Move them with pg_dump --large-objects.'
+WHERE EXISTS (SELECT FROM pg_largeobject_metadata)
+UNION ALL
+SELECT 'Tablespaces are not carried: everything goes into the default one.'
+WHERE EXISTS (SELECT FROM pg_class WHERE oid >= 16384 AND reltablespace <> 0)
+UNION ALL
+SELECT 'Security labels are not carried.' WHERE EXISTS (SELECT FROM pg_seclabel)
+UNION ALL
+SELECT 'Settings made with ALTER DATABASE are not carried.'
+WHERE EXISTS (SELECT FROM pg_db_role_setting s JOIN pg_database d ON d.oid = s.setdatabase WHERE d.datname = current_database())
+UNION ALL
+SELECT 'Roles, owners and grants are not carried: the account that writes the target owns everything there.'
+ORDER BY 1

@@ -1,0 +1,55 @@
+package catalog
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"regexp"
+
+	"github.com/jackc/pgx/v5"
+)
+
+//go:embed queries
+var queries embed.FS
+
+// macros are what the queries share, each written NAME(argument).
+var (
+	macros = map[string]string{
+		// A schema of the user's.
+		"USERS": `%[1]s.nspname !~ '^(pg_|information_schema$|penstock$|_penstock_)'`,
+		// An object that a user made by itself: not built in, nor a part of an extension or of another object.
+		"OURS": `(%[1]s.oid >= 16384 AND NOT EXISTS (SELECT FROM pg_depend own WHERE own.classid = %[1]s.tableoid
+			AND own.objid = %[1]s.oid AND own.objsubid = 0 AND own.deptype IN ('e', 'i')))`,
+		"OPTIONS": `CASE WHEN %[1]s IS NOT NULL THEN
+			(SELECT string_agg(format('%%I=%%L', option_name, option_value), ', ') FROM pg_options_to_table(%[1]s)) END`,
+		"OPERATOR_NAME": `(SELECT format('OPERATOR(%%s.%%s)', op.oprnamespace::regnamespace, op.oprname) FROM pg_operator op WHERE op.oid = %[1]s)`,
+	}
+	macroCall = regexp.MustCompile(`\b(USERS|OURS|OPTIONS|OPERATOR_NAME)\(([\w.]+)\)`)
+)
+
+// Querier is a connection or a transaction whose search path is empty, so that it prints qualified names.
+type Querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
+// fetch runs queries/name.sql and fills the fields of each T in the order of the columns.
+func fetch[T any](ctx context.Context, db Querier, name string, args ...any) ([]T, error) {
+	text, err := queries.ReadFile("queries/" + name + ".sql")
+	if err != nil {
+		return nil, err
+	}
+	sql := macroCall.ReplaceAllStringFunc(string(text), func(call string) string {
+		parts := macroCall.FindStringSubmatch(call)
+		return fmt.Sprintf(macros[parts[1]], parts[2])
+	})
+	// A prepared statement would keep a plan that was made for another number of tables.
+	rows, err := db.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", name, err)
+	}
+	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", name, err)
+	}
+	return found, nil
+}

@@ -1,0 +1,120 @@
+// Package native names what PostgreSQL keeps in the Native maps of the schema model: all that is
+// needed to declare a table again, and to write statements about its columns.
+package native
+
+import (
+	"encoding/json"
+	"maps"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+)
+
+// Keys of Table.Native.
+const (
+	PartitionBy = postgresconn.Partitioned
+	// Partitions is a JSON list of Tables, each after its parent.
+	Partitions = "partitions"
+	// Bound is a partition's FOR VALUES clause.
+	Bound = "bound"
+	// Parents is a JSON list of the Names that the table inherits from, or is a partition of.
+	Parents = "parents"
+	// Needs is a JSON list of the Names of the tables that must exist before this one.
+	Needs    = "needs"
+	Unlogged = "unlogged"
+	// Options is what stands in WITH (…), of a table or of a key's index.
+	Options      = "options"
+	AccessMethod = "access_method"
+	OfType       = "of_type"
+	// Identity is FULL or NOTHING on a table, and set on the index that is the replica identity.
+	Identity = "replica_identity"
+)
+
+// Keys of Column.Native.
+const (
+	// Base is the type under the column's domains, with no length or precision: a cast to it clips nothing.
+	Base = "base"
+	// Operators is the schema of the type's comparison operators, unless that is pg_catalog.
+	Operators = "operators"
+	// Generation is ALWAYS or BY DEFAULT, on an identity column.
+	Generation = "identity"
+	// Sequence is the quoted name of the sequence that feeds a counter.
+	Sequence = "sequence"
+	// SequenceOptions and SequenceComment belong to an identity's sequence.
+	SequenceOptions = "sequence_options"
+	SequenceComment = "sequence_comment"
+	// Owns is a JSON list of the quoted names of the sequences that are OWNED BY the column.
+	Owns = "owns"
+	// Tuning is a JSON list of ALTER COLUMN actions: storage, compression, statistics.
+	Tuning = "tuning"
+	// LateDefault marks a default that needs a function which in turn needs a table.
+	LateDefault = "late_default"
+	// OwnType marks a column whose enum type penstock made for it.
+	OwnType = "own_type"
+)
+
+// Keys of the Native maps of indexes and constraints.
+const (
+	// Definition follows the table's name in CREATE INDEX, or the name in ADD CONSTRAINT.
+	Definition = "definition"
+	// Constraint marks an index that ADD CONSTRAINT makes. Deferral is that clause's end.
+	Constraint = "constraint"
+	Deferral   = "deferral"
+	// Inherited marks a column or a check that only a parent declares. On a partition's
+	// index it is the name of the whole table's index, of which it is a part.
+	Inherited         = "inherited"
+	Clustered         = "clustered"
+	Comment           = "comment"
+	ConstraintComment = "constraint_comment"
+)
+
+// Kinds of Object that the target treats apart.
+const (
+	Extension = "extension"
+	// OptionalExtension is one on which no object is known to depend.
+	OptionalExtension = "optional extension"
+	// Role is one that a policy names.
+	Role         = "role"
+	Schema       = "schema"
+	SequenceKind = "sequence"
+)
+
+// Map drops the empty entries, and is nil if none is left.
+func Map(entries map[string]string) map[string]string {
+	maps.DeleteFunc(entries, func(_, value string) bool { return value == "" })
+	if len(entries) == 0 {
+		return nil
+	}
+	return entries
+}
+
+// Flag is the value of a key that marks something.
+func Flag(set bool) string {
+	if set {
+		return "yes"
+	}
+	return ""
+}
+
+// Item is what a list in a Native map can hold.
+type Item interface {
+	string | drivers.Name | drivers.Table
+}
+
+// Pack writes a list; an empty one is "".
+func Pack[T Item](list []T) string {
+	if len(list) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(list) // no Item can fail
+	return string(text)
+}
+
+// Unpack reads what Pack wrote.
+func Unpack[T Item](text string) []T {
+	var list []T
+	if text != "" {
+		_ = json.Unmarshal([]byte(text), &list) // Pack wrote it
+	}
+	return list
+}

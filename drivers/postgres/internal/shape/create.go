@@ -1,0 +1,161 @@
+package shape
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/native"
+)
+
+var (
+	quote     = postgresconn.Quote
+	quoteName = postgresconn.QuoteName
+	literal   = postgresconn.Literal
+)
+
+// writer writes the steps of one table.
+type writer struct {
+	*shaper
+	table  *drivers.Table
+	source drivers.Name
+}
+
+func (w writer) step(stage drivers.Stage, label, done string, sql ...string) drivers.Step {
+	return drivers.Step{Stage: stage, Table: w.source, Label: label, Done: done, SQL: sql}
+}
+
+func (w writer) partitions() []drivers.Table {
+	return native.Unpack[drivers.Table](w.table.Native[native.Partitions])
+}
+
+func relation(name drivers.Name) string { return "to_regclass(" + literal(quoteName(name)) + ")" }
+
+// when returns text between before and after, or nothing if there is no text.
+func when(before, text, after string) string {
+	if text == "" {
+		return ""
+	}
+	return before + text + after
+}
+
+func comment(on, text string) []string {
+	if text == "" {
+		return nil
+	}
+	return []string{"COMMENT ON " + on + " IS " + literal(text)}
+}
+
+// create makes the bare table with its partitions, and the enum types that are its alone.
+func (w writer) create() []drivers.Step {
+	var steps []drivers.Step
+	for _, column := range w.table.Columns {
+		if column.Native[native.OwnType] == "" {
+			continue
+		}
+		labels := make([]string, len(column.Type.Labels))
+		for i, label := range column.Type.Labels {
+			labels[i] = literal(label)
+		}
+		list, name := strings.Join(labels, ", "), column.Type.Native
+		// A type of that name with other labels must not pass for ours.
+		done := fmt.Sprintf("SELECT WHERE ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = to_regtype(%s) ORDER BY enumsortorder) = ARRAY[%s]", literal(name), list)
+		step := w.step(drivers.StageCreate, "type "+name, done, fmt.Sprintf("CREATE TYPE %s AS ENUM (%s)", name, list))
+		step.Undo = []string{"DROP TYPE IF EXISTS " + name}
+		steps = append(steps, step)
+	}
+	sql := declare(w.table)
+	for _, part := range w.partitions() {
+		for i, column := range part.Columns {
+			part.Columns[i].Type.Native = w.table.Columns[w.table.Column(column.Name)].Type.Native // it may be overridden
+		}
+		parent := native.Unpack[drivers.Name](part.Native[native.Parents])[0]
+		sql = append(append(sql, declare(&part)...),
+			fmt.Sprintf("ALTER TABLE %s ATTACH PARTITION %s %s", quoteName(parent), quoteName(part.Name), part.Native[native.Bound]))
+	}
+	// With no Done, a table of this name that has appeared meanwhile is an error, and never taken for ours.
+	return append(steps, w.step(drivers.StageCreate, "table "+w.table.Name.String(), "", sql...))
+}
+
+func declare(table *drivers.Table) []string {
+	name := quoteName(table.Name)
+	var columns, after []string
+	for _, column := range table.Columns {
+		columns = append(columns, define(column))
+		for _, action := range native.Unpack[string](column.Native[native.Tuning]) {
+			after = append(after, fmt.Sprintf("ALTER TABLE ONLY %s ALTER %s %s", name, quote(column.Name), action))
+		}
+		after = append(after, comment("COLUMN "+name+"."+quote(column.Name), column.Comment)...)
+		after = append(after, comment("SEQUENCE "+column.Native[native.Sequence], column.Native[native.SequenceComment])...)
+	}
+	if of := table.Native[native.OfType]; of != "" {
+		after = append(after, "ALTER TABLE "+name+" OF "+of)
+	}
+	if identity := table.Native[native.Identity]; identity != "" {
+		after = append(after, "ALTER TABLE ONLY "+name+" REPLICA IDENTITY "+identity)
+	}
+	unlogged := ""
+	if table.Native[native.Unlogged] != "" {
+		unlogged = "UNLOGGED "
+	}
+	create := fmt.Sprintf("CREATE %sTABLE %s (%s)", unlogged, name, strings.Join(columns, ", ")) +
+		when(" PARTITION BY ", table.Native[native.PartitionBy], "") + when(" USING ", table.Native[native.AccessMethod], "") +
+		when(" WITH (", table.Native[native.Options], ")")
+	return append(append([]string{create}, after...), comment("TABLE "+name, table.Comment)...)
+}
+
+func define(column drivers.Column) string {
+	text := quote(column.Name) + " " + column.Type.Native + when(" COLLATE ", column.Type.Collation, "")
+	switch generation := column.Native[native.Generation]; {
+	case generation != "":
+		options := when("SEQUENCE NAME ", column.Native[native.Sequence], " ") + column.Native[native.SequenceOptions]
+		text += " GENERATED " + generation + " AS IDENTITY" + when(" (", options, ")")
+	case column.Generated != "" && column.Virtual:
+		text += " GENERATED ALWAYS AS (" + column.Generated + ") VIRTUAL"
+	case column.Generated != "":
+		text += " GENERATED ALWAYS AS (" + column.Generated + ") STORED"
+	case column.Native[native.LateDefault] == "":
+		text += when(" DEFAULT ", column.Default, "")
+	}
+	if !column.Nullable {
+		text += " NOT NULL"
+	}
+	return text
+}
+
+// Amend changes defaults and comments, and drops the plain indexes that have changed or are gone.
+func Amend(from, to *drivers.Table) []drivers.Step {
+	name := quoteName(to.Name)
+	var sql []string
+	remark := func(on, was, is string) {
+		if was != is {
+			sql = append(sql, "COMMENT ON "+on+" IS "+literal(is))
+		}
+	}
+	remark("TABLE "+name, from.Comment, to.Comment)
+	for i, column := range to.Columns {
+		remark("COLUMN "+name+"."+quote(column.Name), from.Columns[i].Comment, column.Comment)
+		if column.Default != from.Columns[i].Default {
+			sql = append(sql, setDefault(to, column))
+		}
+	}
+	kept := map[[2]string]bool{}
+	for _, index := range to.Indexes {
+		kept[[2]string{index.Name, index.Native[native.Definition]}] = true
+	}
+	for _, index := range from.Indexes {
+		if !kept[[2]string{index.Name, index.Native[native.Definition]}] {
+			sql = append(sql, "DROP INDEX IF EXISTS "+quoteName(drivers.Name{Schema: to.Name.Schema, Name: index.Name}))
+		}
+	}
+	return []drivers.Step{{Table: to.Name, Label: "changes to " + to.Name.String(), SQL: sql}}
+}
+
+func setDefault(table *drivers.Table, column drivers.Column) string {
+	action := "DROP DEFAULT"
+	if column.Default != "" {
+		action = "SET DEFAULT " + column.Default
+	}
+	return fmt.Sprintf("ALTER TABLE ONLY %s ALTER %s %s", quoteName(table.Name), quote(column.Name), action)
+}

@@ -1,0 +1,138 @@
+// Package shape decides what a schema becomes in PostgreSQL. Another engine's tables are first
+// translated into the model that PostgreSQL's own catalog gives, so one writer makes all the DDL.
+package shape
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/native"
+)
+
+// Target is what is known of the server beforehand.
+type Target struct {
+	Major int
+	// Replica says that the role may set session_replication_role.
+	Replica bool
+}
+
+type shaper struct {
+	drivers.Shape
+	request drivers.ShapeRequest
+	target  Target
+	server  server
+	// overrides are the request's, resolved. at finds a table by the source's name.
+	overrides map[string]drivers.Column
+	at        map[drivers.Name]int
+	// taken holds the names of the schema into which another engine's tables go.
+	taken map[string]bool
+}
+
+// Shape answers the request. tx is read-only, with an empty search path.
+func Shape(ctx context.Context, tx pgx.Tx, target Target, request drivers.ShapeRequest) (drivers.Shape, error) {
+	s := &shaper{request: request, target: target, at: map[drivers.Name]int{}, taken: map[string]bool{}}
+	for i, table := range request.Tables {
+		s.at[table.Name] = i
+	}
+	if err := s.server.read(ctx, tx); err != nil {
+		return drivers.Shape{}, err
+	}
+	if err := s.resolveOverrides(ctx, tx); err != nil {
+		return drivers.Shape{}, err
+	}
+	objects := request.Objects
+	if request.Source.Dialect == drivers.Postgres {
+		s.keepTables()
+		objects = s.usableObjects()
+	} else {
+		s.translateTables()
+		for _, object := range objects {
+			if !object.Implied {
+				s.note(drivers.Name{}, fmt.Sprintf("The %s %s is not carried to another engine.", object.Kind, object.Name))
+			}
+		}
+		objects = nil
+	}
+	s.checkPrivileges(objects)
+	s.writeSteps(objects)
+	return s.Shape, nil
+}
+
+func (s *shaper) note(table drivers.Name, text string) {
+	s.Notes = append(s.Notes, drivers.Note{Table: table.String(), Text: text})
+}
+
+func (s *shaper) refuse(table drivers.Name, column, cause, remedy string) {
+	s.Refusals = append(s.Refusals, drivers.Refusal{Table: table.String(), Column: column, Cause: cause, Remedy: remedy})
+}
+
+// writeSteps makes each table just before the first object that needs it, and after every object
+// that needs no table.
+func (s *shaper) writeSteps(objects []drivers.Object) {
+	made := make([]bool, len(s.Tables))
+	var late []drivers.Step
+	var makeTable func(name drivers.Name)
+	makeTable = func(name drivers.Name) {
+		i, selected := s.at[name]
+		if !selected || made[i] {
+			return
+		}
+		made[i] = true
+		for _, needed := range native.Unpack[drivers.Name](s.Tables[i].Native[native.Needs]) {
+			makeTable(needed)
+		}
+		w := writer{shaper: s, table: &s.Tables[i], source: name}
+		s.Steps, late = append(s.Steps, w.create()...), append(late, w.later()...)
+	}
+	early := func(object drivers.Object) bool { return len(object.Needs) == 0 || object.Kind == native.SequenceKind }
+	var last []drivers.Step
+	for _, first := range []bool{true, false} {
+		for _, object := range objects {
+			if early(object) != first {
+				continue
+			}
+			if !first {
+				for _, name := range object.Needs {
+					makeTable(name)
+				}
+			}
+			for _, step := range object.Steps {
+				if step.Stage == drivers.StageCreate {
+					s.Steps = append(s.Steps, step)
+				}
+			}
+		}
+	}
+	for _, table := range s.request.Tables {
+		makeTable(table.Name)
+	}
+	for _, object := range objects {
+		last = append(last, slices.DeleteFunc(slices.Clone(object.Steps), func(step drivers.Step) bool { return step.Stage == drivers.StageCreate })...)
+	}
+	s.Steps = slices.Concat(s.Steps, late, last)
+	slices.SortStableFunc(s.Steps, func(a, b drivers.Step) int { return int(a.Stage - b.Stage) })
+}
+
+// override gives a column the type that the user chose for it, if there is one.
+func (s *shaper) override(table drivers.Name, from drivers.Column, to *drivers.Column) bool {
+	chosen, resolved := s.overrides[s.request.Overrides[table][from.Name]]
+	if !resolved {
+		return false
+	}
+	to.Type, to.Native = chosen.Type, maps.Clone(to.Native)
+	if to.Native == nil {
+		to.Native = map[string]string{}
+	}
+	delete(to.Native, native.Operators)
+	delete(to.Native, native.Tuning)
+	maps.Copy(to.Native, chosen.Native)
+	if to.Native[native.Base] == "interval" && (from.Type.Kind == drivers.Duration || from.Type.Kind == drivers.Time) {
+		to.Type.Kind, to.Type.Scale = drivers.Duration, 6
+	}
+	return true
+}

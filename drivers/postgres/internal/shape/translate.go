@@ -1,0 +1,137 @@
+package shape
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/expr"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/native"
+)
+
+const (
+	// schema takes the tables of an engine that has none.
+	schema     = "public"
+	maxName    = 63
+	maxColumns = 1600
+)
+
+var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
+
+// translateTables gives another engine's tables their names and types, and then all that depends on those.
+func (s *shaper) translateTables() {
+	s.Tables = make([]drivers.Table, len(s.request.Tables))
+	owners := map[string]drivers.Name{}
+	for i, from := range s.request.Tables {
+		name := s.fold(from.Name.Name)
+		if other, clash := owners[name]; clash {
+			s.refuse(from.Name, "", fmt.Sprintf("and %s would both be called %s.", other, name), "Leave out --names lower, or one of them with --exclude-table.")
+		}
+		if len(name) > maxName {
+			s.refuse(from.Name, "", fmt.Sprintf("has a name of %d bytes, which PostgreSQL would cut to %d.", len(name), maxName), "Rename it on the source, or pass --exclude-table "+from.Name.String())
+		}
+		if len(from.Columns) > maxColumns {
+			s.refuse(from.Name, "", fmt.Sprintf("has %d columns, and PostgreSQL allows %d.", len(from.Columns), maxColumns), "Pass --exclude-table "+from.Name.String())
+		}
+		owners[name], s.taken[name] = from.Name, true
+		s.Tables[i] = drivers.Table{Name: drivers.Name{Schema: schema, Name: name}, Key: from.Key, Comment: from.Comment, Rows: from.Rows, Bytes: from.Bytes}
+	}
+	for i := range s.Tables {
+		s.translateColumns(&s.request.Tables[i], &s.Tables[i])
+	}
+	for i := range s.Tables {
+		from, to := &s.request.Tables[i], &s.Tables[i]
+		s.translateExpressions(from, to)
+		s.translateIndexes(from, to)
+		s.translateConstraints(from, to)
+	}
+}
+
+func (s *shaper) fold(name string) string {
+	if s.request.Lower {
+		return strings.ToLower(name)
+	}
+	return name
+}
+
+// unique takes the first of the names that is free and short enough, or else makes one from the last.
+func unique(taken map[string]bool, wishes ...string) string {
+	name := wishes[len(wishes)-1]
+	if at := slices.IndexFunc(wishes, func(wish string) bool { return !taken[wish] && len(wish) <= maxName }); at >= 0 {
+		name = wishes[at]
+	}
+	for taken[name] || len(name) > maxName {
+		sum := sha256.Sum256([]byte(name))
+		name = fmt.Sprintf("%s_%x", strings.ToValidUTF8(name[:min(len(name), maxName-9)], ""), sum[:4])
+	}
+	taken[name] = true
+	return name
+}
+
+func (s *shaper) translateColumns(from, to *drivers.Table) {
+	var folding []string
+	for _, column := range from.Columns {
+		name := s.fold(column.Name)
+		switch rename := "Rename it on the source, or pass --exclude-table " + from.Name.String(); {
+		case len(name) > maxName:
+			s.refuse(from.Name, column.Name, fmt.Sprintf("has a name of %d bytes, which PostgreSQL would cut to %d.", len(name), maxName), rename)
+		case to.Column(name) >= 0 || slices.Contains(systemColumns, name):
+			s.refuse(from.Name, column.Name, "would be called "+name+", which another column of the target is.", rename)
+		}
+		shaped := drivers.Column{Name: name, Nullable: column.Nullable, Comment: column.Comment}
+		if !s.override(from.Name, column, &shaped) {
+			s.mapType(from, to, column, &shaped)
+		}
+		if column.Counter && shaped.Type.Kind == drivers.Integer && !column.Nullable {
+			shaped.Counter, shaped.Native[native.Generation] = true, "BY DEFAULT"
+			shaped.Native[native.Sequence] = quoteName(drivers.Name{Schema: schema, Name: unique(s.taken, to.Name.Name+"_"+name+"_seq")})
+		} else if column.Counter {
+			s.note(from.Name, fmt.Sprintf("The counter of %s.%s is not carried: an identity must be an integer.", from.Name, column.Name))
+		}
+		if column.Type.Kind == drivers.Text && strings.HasSuffix(column.Type.Collation, "_ci") && inUniqueKey(from, column.Name) {
+			folding = append(folding, column.Name)
+		}
+		to.Columns = append(to.Columns, shaped)
+	}
+	if folding != nil {
+		s.note(from.Name, fmt.Sprintf("The unique keys of %s will tell letter case and accents apart in %s.", from.Name, strings.Join(folding, ", ")))
+	}
+}
+
+func inUniqueKey(table *drivers.Table, column string) bool {
+	return slices.ContainsFunc(table.Indexes, func(index drivers.Index) bool {
+		return index.Unique && slices.ContainsFunc(index.Parts, func(part drivers.IndexPart) bool { return part.Column == column })
+	})
+}
+
+func (s *shaper) translate(text string, scope expr.Scope) (string, error) {
+	return expr.Translate(text, s.request.Source.Dialect, drivers.Postgres, scope)
+}
+
+func (s *shaper) translateExpressions(from, to *drivers.Table) {
+	for i, column := range from.Columns {
+		subject := from.Name.String() + "." + column.Name
+		var err error
+		switch {
+		case column.Generated != "":
+			nested := slices.ContainsFunc(expr.Columns(column.Generated, s.request.Source.Dialect, from), func(at int) bool { return to.Columns[at].Generated != "" })
+			if nested {
+				err = &expr.Error{Reason: "it uses another generated column"}
+			} else {
+				to.Columns[i].Generated, err = s.translate(column.Generated, expr.Scope{From: from, To: to, Column: column.Name})
+			}
+			if err != nil {
+				s.note(from.Name, fmt.Sprintf("The generated column %s is carried as plain data, because %v.", subject, err))
+			}
+		case column.Default != "" && !column.Counter:
+			if to.Columns[i].Default, err = s.translate(column.Default, expr.Scope{From: from, To: to, Column: column.Name, Default: true}); err != nil {
+				s.note(from.Name, fmt.Sprintf("The default of %s is not carried, because %v.", subject, err))
+			}
+		}
+		if column.OnUpdate != "" {
+			s.note(from.Name, fmt.Sprintf("ON UPDATE %s of %s is not carried: PostgreSQL needs a trigger for it.", column.OnUpdate, subject))
+		}
+	}
+}

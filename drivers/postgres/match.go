@@ -1,0 +1,93 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/encode"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/native"
+)
+
+// set is some columns of many rows, sent as one binary array for each column.
+type set struct {
+	table   *drivers.Table
+	columns []int
+	arrays  [][]byte
+}
+
+// newSet takes whole rows.
+func newSet(table *drivers.Table, columns []int, rows []drivers.Row) (set, error) {
+	s := set{table: table, columns: columns, arrays: make([][]byte, len(columns))}
+	for i, at := range columns {
+		var err error
+		if s.arrays[i], err = encode.Array(nil, table, at, rows); err != nil {
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+// valueSet takes one value for each of the columns.
+func valueSet(table *drivers.Table, columns []int, values []drivers.Row) (set, error) {
+	narrow := drivers.Table{Name: table.Name}
+	all := make([]int, len(columns))
+	for i, at := range columns {
+		narrow.Columns, all[i] = append(narrow.Columns, table.Columns[at]), i
+	}
+	return newSet(&narrow, all, values)
+}
+
+func keySet(table *drivers.Table, keys []drivers.Key) (set, error) {
+	values := make([]drivers.Row, len(keys))
+	for i, key := range keys {
+		values[i] = key.Values()
+	}
+	return valueSet(table, table.Key, values)
+}
+
+// query selects the set's rows, with columns v0, v1… in the types under the table's columns.
+func (s set) query() string {
+	casts := join(s.columns, ", ", func(i, at int) string {
+		return fmt.Sprintf("v%d::%s AS v%d", i, s.table.Columns[at].Native[native.Base], i)
+	})
+	arrays := join(s.columns, ", ", func(i, at int) string {
+		return fmt.Sprintf("pg_catalog.unnest($%d::%s)", i+1, encode.ArrayType(&s.table.Columns[at].Type))
+	})
+	return fmt.Sprintf("SELECT %s FROM ROWS FROM (%s) AS sent (%s)", casts, arrays,
+		join(s.columns, ", ", func(i, _ int) string { return fmt.Sprint("v", i) }))
+}
+
+// matches is the condition that a row of the table t is in the set.
+func (s set) matches() string {
+	equal := join(s.columns, " AND ", func(i, at int) string {
+		column := s.table.Columns[at]
+		operator := "="
+		if schema := column.Native[native.Operators]; schema != "" {
+			operator = "OPERATOR(" + postgresconn.Quote(schema) + ".=)"
+		}
+		return fmt.Sprintf("t.%s::%s %s k.v%d", postgresconn.Quote(column.Name), column.Native[native.Base], operator, i)
+	})
+	return fmt.Sprintf("EXISTS (SELECT FROM (%s) k WHERE %s)", s.query(), equal)
+}
+
+// run sends a statement with the set as its parameters. The result is text.
+func (s set) run(ctx context.Context, conn *pgconn.PgConn, sql string) *pgconn.ResultReader {
+	const binaryFormat = 1
+	return conn.ExecParams(ctx, sql, s.arrays, nil, []int16{binaryFormat}, nil)
+}
+
+// within is the condition that a row's key is in the range.
+func within(table *drivers.Table, keys drivers.Range) string {
+	beyond := func(operator string, bound drivers.Row) string {
+		if bound == nil {
+			return "true"
+		}
+		literals := join(table.Key, ", ", func(i, at int) string { return encode.Literal(&table.Columns[at].Type, bound[i]) })
+		return fmt.Sprintf("(%s) %s (%s)", names(table, table.Key), operator, literals)
+	}
+	return beyond(">", keys.Low) + " AND " + beyond("<=", keys.High)
+}

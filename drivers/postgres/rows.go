@@ -1,0 +1,162 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/encode"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/native"
+)
+
+// Rows go to the server in blocks of about this size. The socket's buffer overlaps them with the reading.
+const blockBytes = 128 << 10
+
+// write turns triggers and foreign keys off for the rest of the transaction. It waits for the
+// first row, because the setting makes the server plan every statement anew.
+func (t *tx) write(ctx context.Context) error {
+	if t.writing {
+		return nil
+	}
+	t.writing = true
+	settings := postgresconn.UserPath + "; SET LOCAL jit = off"
+	if t.replica {
+		settings += "; " + asReplica
+	}
+	return postgresconn.Classify(t.exec(ctx, settings))
+}
+
+func (t *tx) Load(ctx context.Context, table *drivers.Table, read func(drivers.Emit) error) (int64, error) {
+	columns := written(table)
+	encoder := encode.NewCopy(table, columns)
+	return t.copyIn(ctx, table, encoder.Binary, func(to io.Writer) error {
+		block := encoder.Header(nil)
+		err := read(func(row drivers.Row) (err error) {
+			if block, err = encoder.Append(block, row); err != nil || len(block) < blockBytes {
+				return err
+			}
+			_, err = to.Write(block)
+			block = block[:0]
+			return err
+		})
+		if err == nil {
+			_, err = to.Write(encoder.Trailer(block))
+		}
+		return err
+	})
+}
+
+func (t *tx) LoadWire(ctx context.Context, table *drivers.Table, read func(io.Writer) error) (int64, error) {
+	return t.copyIn(ctx, table, true, read)
+}
+
+// copyIn runs COPY on what produce writes. The first of the two to fail gives the error.
+func (t *tx) copyIn(ctx context.Context, table *drivers.Table, binary bool, produce func(io.Writer) error) (int64, error) {
+	if err := t.write(ctx); err != nil {
+		return 0, err
+	}
+	sql := fmt.Sprintf("COPY %s (%s) FROM STDIN", postgresconn.QuoteName(table.Name), names(table, written(table)))
+	if binary {
+		sql += " (FORMAT binary)"
+	}
+	from, to := io.Pipe()
+	var rows int64
+	copied := make(chan error, 1)
+	go func() {
+		tag, err := t.conn.PgConn().CopyFrom(ctx, from, sql)
+		rows, err = tag.RowsAffected(), postgresconn.ClassifyFor(table.Name.String(), err)
+		_ = from.CloseWithError(err) // the producer's next write gets it
+		copied <- err
+	}()
+	err := produce(to)
+	if err != nil {
+		// The server logs why a COPY was given up, and the real reason may hold a value.
+		_ = to.CloseWithError(io.ErrClosedPipe)
+		<-copied
+		return 0, err
+	}
+	_ = to.Close()
+	err = <-copied
+	return rows, err
+}
+
+func (t *tx) Upsert(ctx context.Context, table *drivers.Table, rows []drivers.Row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	columns := written(table)
+	// Equal keys may be spelled apart, unless they are integers.
+	changed := slices.DeleteFunc(slices.Clone(columns), func(at int) bool {
+		return slices.Contains(table.Key, at) && table.Columns[at].Type.Kind == drivers.Integer
+	})
+	conflict := fmt.Sprintf("ON CONFLICT (%s) DO NOTHING", names(table, table.Key))
+	if !updatable(table, changed) {
+		keys := make([]drivers.Key, len(rows))
+		for i, row := range rows {
+			keys[i] = table.RowKey(row)
+		}
+		if err := t.Delete(ctx, table, keys); err != nil {
+			return err
+		}
+		conflict = ""
+	} else if len(changed) > 0 {
+		conflict = fmt.Sprintf("ON CONFLICT (%s) DO UPDATE SET %s", names(table, table.Key), join(changed, ", ", func(_, at int) string {
+			return fmt.Sprintf("%[1]s = excluded.%[1]s", postgresconn.Quote(table.Columns[at].Name))
+		}))
+	}
+	sent, err := newSet(table, columns, rows)
+	if err != nil {
+		return err
+	}
+	return t.change(ctx, sent, fmt.Sprintf("INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE %s %s",
+		postgresconn.QuoteName(table.Name), names(table, columns), sent.query(), conflict))
+}
+
+// updatable reports whether ON CONFLICT can find a row by the key and set these columns.
+func updatable(table *drivers.Table, columns []int) bool {
+	key := slices.Sorted(slices.Values(table.Key))
+	arbiters := slices.DeleteFunc(slices.Clone(table.Indexes), func(index drivers.Index) bool {
+		return !slices.Equal(slices.Sorted(slices.Values(table.KeyOf(index))), key)
+	})
+	return len(arbiters) > 0 && !slices.ContainsFunc(arbiters, func(index drivers.Index) bool { return index.Deferrable }) &&
+		!slices.ContainsFunc(columns, func(at int) bool { return table.Columns[at].Native[native.Generation] == "ALWAYS" })
+}
+
+func (t *tx) change(ctx context.Context, sent set, sql string) error {
+	if err := t.write(ctx); err != nil {
+		return err
+	}
+	_, err := sent.run(ctx, t.conn.PgConn(), sql).Close()
+	return postgresconn.ClassifyFor(sent.table.Name.String(), err)
+}
+
+func (t *tx) Delete(ctx context.Context, table *drivers.Table, keys []drivers.Key) error {
+	sent, err := keySet(table, keys)
+	if err != nil || len(keys) == 0 {
+		return err
+	}
+	return t.change(ctx, sent, fmt.Sprintf("DELETE FROM %s t WHERE %s", postgresconn.Rows(table), sent.matches()))
+}
+
+func (t *tx) Clear(ctx context.Context, table *drivers.Table, keys drivers.Range) error {
+	return t.change(ctx, set{table: table}, fmt.Sprintf("DELETE FROM %s WHERE %s", postgresconn.Rows(table), within(table, keys)))
+}
+
+func (t *tx) Find(ctx context.Context, table *drivers.Table, columns []int, values []drivers.Row, limit int, emit drivers.Emit) error {
+	sent, err := valueSet(table, columns, values)
+	if err != nil || len(values) == 0 {
+		return err
+	}
+	all := make([]int, len(table.Columns))
+	for i := range all {
+		all[i] = i
+	}
+	sql := fmt.Sprintf("SELECT %s FROM %s t WHERE %s", names(table, all), postgresconn.Rows(table), sent.matches())
+	if limit > 0 {
+		sql += fmt.Sprint(" LIMIT ", limit)
+	}
+	return emitRows(sent.run(ctx, t.conn.PgConn(), sql), table, emit)
+}

@@ -1,0 +1,207 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+)
+
+type session struct {
+	pooled  *pgxpool.Conn
+	conn    *pgx.Conn
+	id      string
+	replica bool
+	// named says that someone may come to end the connection, so it must not serve another.
+	named bool
+}
+
+func (t *target) Connect(ctx context.Context) (drivers.Session, error) {
+	pooled, err := t.pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{pooled: pooled, conn: pooled.Conn(), replica: t.replica}
+	known := s.conn.PgConn().CustomData()
+	if s.id, _ = known["session"].(string); s.id == "" {
+		err := s.conn.QueryRow(ctx, "SELECT "+sessionID+" FROM pg_stat_get_activity(pg_backend_pid())", pgx.QueryExecModeSimpleProtocol).Scan(&s.id)
+		if err != nil {
+			pooled.Release()
+			return nil, postgresconn.Classify(err)
+		}
+		known["session"] = s.id
+	}
+	return s, nil
+}
+
+func (s *session) ID() string {
+	s.named = true
+	return s.id
+}
+
+func (s *session) Close() error {
+	if s.pooled == nil {
+		return nil
+	}
+	if s.named {
+		_ = s.conn.PgConn().Conn().Close() // it may be busy, and the server rolls back either way
+		_ = s.conn.Close(context.Background())
+	}
+	s.pooled.Release()
+	s.pooled = nil
+	return nil
+}
+
+func (s *session) exec(ctx context.Context, sql string) error {
+	return s.conn.PgConn().Exec(ctx, sql).Close()
+}
+
+// inTransaction commits what work does, or leaves none of it.
+func (s *session) inTransaction(ctx context.Context, settings string, work func() error) error {
+	err := s.exec(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED; "+settings)
+	if err == nil {
+		err = work()
+	}
+	if err != nil {
+		_ = s.exec(ctx, "ROLLBACK") // a connection that cannot is closed by its pool
+		return postgresconn.Classify(err)
+	}
+	return postgresconn.Classify(s.exec(ctx, "COMMIT"))
+}
+
+func (s *session) OpenLedger(ctx context.Context, create bool) (bool, error) {
+	const exists = `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'penstock'),
+		EXISTS (SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE (n.nspname, c.relname) = ('penstock', 'ledger'))`
+	var schema, table bool
+	if err := s.conn.QueryRow(ctx, exists).Scan(&schema, &table); err != nil || table || !create {
+		return table, postgresconn.Classify(err)
+	}
+	return true, s.inTransaction(ctx, "SELECT pg_advisory_xact_lock(hashtext('penstock.ledger'))", func() error {
+		if err := s.conn.QueryRow(ctx, exists).Scan(&schema, &table); err != nil || table {
+			return err
+		}
+		if !schema {
+			if err := s.exec(ctx, "CREATE SCHEMA penstock"); err != nil {
+				return err
+			}
+		}
+		return s.exec(ctx, `CREATE TABLE penstock.ledger (
+			migration text COLLATE "C", kind text COLLATE "C", key text COLLATE "C", value bytea NOT NULL,
+			PRIMARY KEY (migration, kind, key))`)
+	})
+}
+
+const (
+	// stepsInTransaction keeps the locks of one transaction well below the server's limit.
+	stepsInTransaction = 100
+	// Functions that an index or a view calls may rely on the usual path. Their bodies may name what does not exist yet.
+	buildSettings = postgresconn.UserPath + `; SET LOCAL check_function_bodies = off;
+		SELECT set_config('maintenance_work_mem', '256MB', true) WHERE pg_size_bytes(current_setting('maintenance_work_mem')) < 256 << 20`
+)
+
+func (s *session) Build(ctx context.Context, steps []drivers.Step) error {
+	for some := range slices.Chunk(steps, stepsInTransaction) {
+		err := s.inTransaction(ctx, buildSettings, func() error {
+			for _, step := range some {
+				if err := s.step(ctx, step); err != nil {
+					return stepError(step, err)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) step(ctx context.Context, step drivers.Step) error {
+	if step.Done != "" {
+		if tag, err := s.conn.Exec(ctx, step.Done); err != nil || tag.RowsAffected() > 0 {
+			return err
+		}
+	}
+	for _, sql := range step.SQL {
+		// The extended protocol takes one statement, whatever a name or an expression holds.
+		if _, err := s.conn.PgConn().ExecParams(ctx, sql, nil, nil, nil, nil).Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func stepError(step drivers.Step, err error) error {
+	broken := strings.HasPrefix(postgresconn.Code(err), "23")
+	err = postgresconn.ClassifyFor(step.Table.String(), err)
+	if refusal := drivers.AsRefusal(err); refusal != nil {
+		if refusal.Conflict = broken; !broken {
+			refusal.Cause += " The step was: " + step.Label + "."
+		}
+	}
+	return err
+}
+
+func (s *session) Drop(ctx context.Context, table *drivers.Table) error {
+	return postgresconn.ClassifyFor(table.Name.String(), s.exec(ctx, "DROP TABLE IF EXISTS "+postgresconn.QuoteName(table.Name)+" CASCADE"))
+}
+
+// setCounters prefers a column's own sequence. A counter beyond the sequence's end leaves it used up.
+const setCounters = `
+SELECT setval(q.seqrelid, greatest(q.seqmin, least(q.seqmax, c.value::numeric))::bigint, c.used OR c.value::numeric > q.seqmax)
+FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bool[]) AS c (tab, col, seq, value, used)
+JOIN pg_sequence q ON q.seqrelid = to_regclass(coalesce(CASE WHEN c.col <> '' THEN pg_get_serial_sequence(c.tab, c.col) END, nullif(c.seq, '')))`
+
+func (s *session) SetCounters(ctx context.Context, counters []drivers.Counter) error {
+	for some := range slices.Chunk(counters, sequencesInQuery) {
+		var tables, columns, sequences, values []string
+		var used []bool
+		for _, counter := range some {
+			sequence := ""
+			if counter.Sequence.Name != "" {
+				sequence = postgresconn.QuoteName(counter.Sequence)
+			}
+			tables, columns = append(tables, postgresconn.QuoteName(counter.Table)), append(columns, counter.Column)
+			sequences, values, used = append(sequences, sequence), append(values, counter.Value), append(used, counter.Used)
+		}
+		if _, err := s.conn.Exec(ctx, setCounters, tables, columns, sequences, values, used); err != nil {
+			return postgresconn.Classify(err)
+		}
+	}
+	return nil
+}
+
+func (s *session) Begin(ctx context.Context) (drivers.Tx, error) {
+	if err := s.exec(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED"); err != nil {
+		return nil, postgresconn.Classify(err)
+	}
+	return &tx{session: s}, nil
+}
+
+type tx struct {
+	*session
+	writing, ended bool
+}
+
+func (t *tx) Commit(ctx context.Context) error {
+	t.ended = true
+	tag, err := t.conn.Exec(ctx, "COMMIT")
+	if err == nil && tag.String() != "COMMIT" {
+		return errors.New("PostgreSQL rolled back a transaction in which a statement had failed")
+	}
+	return postgresconn.Classify(err)
+}
+
+func (t *tx) Rollback(ctx context.Context) error {
+	if t.ended {
+		return nil
+	}
+	t.ended = true
+	return postgresconn.Classify(t.exec(ctx, "ROLLBACK"))
+}

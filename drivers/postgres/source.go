@@ -1,0 +1,166 @@
+package postgres
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+	"github.com/penstock-db/penstock/drivers/postgres/fence"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/catalog"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/native"
+	"github.com/penstock-db/penstock/drivers/postgres/pgoutput"
+)
+
+type source struct{ pool *postgresconn.Pool }
+
+func openSource(ctx context.Context, endpoint drivers.Endpoint) (drivers.Source, error) {
+	pool, err := postgresconn.Open(ctx, endpoint.Address)
+	if err != nil {
+		return nil, err
+	}
+	return &source{pool: pool}, nil
+}
+
+func (s *source) Server() drivers.Server        { return s.pool.Server() }
+func (s *source) Log() (drivers.Log, error)     { return pgoutput.New(s.pool), nil }
+func (s *source) Fence() (drivers.Fence, error) { return fence.New(s.pool), nil }
+
+func (s *source) Close() error {
+	s.pool.Close()
+	return nil
+}
+
+func (s *source) Catalog(ctx context.Context) (found drivers.Catalog, err error) {
+	err = inSnapshot(ctx, s.pool, func(tx pgx.Tx, major int) (err error) {
+		found, err = catalog.Read(ctx, tx, major)
+		return err
+	})
+	return found, err
+}
+
+// reading runs read in a read-only transaction. The lock comes before the first snapshot, to
+// which a table that is being rewritten would look empty.
+func (s *source) reading(ctx context.Context, table *drivers.Table, read func(*pgconn.PgConn) error) error {
+	conn, err := s.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	path := postgresconn.UserPath
+	for _, at := range table.Key {
+		if schema := table.Columns[at].Native[native.Operators]; schema != "" {
+			path += ", " + postgresconn.Quote(schema) // a range must compare as the key's index sorts
+		}
+	}
+	raw := conn.Conn().PgConn()
+	begin := fmt.Sprintf("BEGIN READ ONLY; %s; LOCK TABLE %s IN ACCESS SHARE MODE", path, postgresconn.Rows(table))
+	if err := raw.Exec(ctx, begin).Close(); err != nil {
+		return postgresconn.ClassifyFor(table.Name.String(), err)
+	}
+	if err := read(raw); err != nil {
+		return err
+	}
+	return postgresconn.Classify(raw.Exec(ctx, "COMMIT").Close())
+}
+
+func (s *source) Read(ctx context.Context, what drivers.Selection, emit drivers.Emit) error {
+	table := what.Table
+	where, err := postgresconn.Condition(table.Name.String(), what.Where)
+	if err != nil {
+		return err
+	}
+	var keys set
+	chosen := within(table, what.Range)
+	if what.Keys != nil {
+		if keys, err = keySet(table, what.Keys); err != nil {
+			return err
+		}
+		chosen = keys.matches()
+	}
+	sql := fmt.Sprintf("SELECT %s FROM %s t WHERE %s", selectList(table), filtered(table, where), chosen)
+	return s.reading(ctx, table, func(conn *pgconn.PgConn) error { return emitRows(keys.run(ctx, conn, sql), table, emit) })
+}
+
+// filtered is the table for a FROM clause. The user's condition sees it under its own name.
+func filtered(table *drivers.Table, where string) string {
+	return fmt.Sprintf("(SELECT * FROM %s WHERE %s)", postgresconn.Rows(table), where)
+}
+
+func (s *source) ReadWire(ctx context.Context, what drivers.Selection, to io.Writer) (rows int64, err error) {
+	table := what.Table
+	where, err := postgresconn.Condition(table.Name.String(), what.Where)
+	if err != nil {
+		return 0, err
+	}
+	chosen := within(table, what.Range)
+	sql := fmt.Sprintf("COPY (SELECT %s FROM %s t WHERE %s) TO STDOUT (FORMAT binary)", names(table, written(table)), filtered(table, where), chosen)
+	err = s.reading(ctx, table, func(conn *pgconn.PgConn) error {
+		buffered := bufio.NewWriterSize(to, blockBytes)
+		tag, err := conn.CopyTo(ctx, buffered, sql)
+		// A writer that has failed fails again, with its own error.
+		if err := buffered.Flush(); err != nil {
+			return err
+		}
+		rows = tag.RowsAffected()
+		return postgresconn.ClassifyFor(table.Name.String(), err)
+	})
+	return rows, err
+}
+
+// sequencesInQuery keeps one statement well below the server's limit on locks.
+const sequencesInQuery = 200
+
+func (s *source) Counters(ctx context.Context, tables []*drivers.Table) (counters []drivers.Counter, err error) {
+	fed := map[string][]drivers.Counter{}
+	selected := map[drivers.Name]bool{}
+	for _, table := range tables {
+		selected[table.Name] = true
+		for _, column := range table.Columns {
+			if sequence := column.Native[native.Sequence]; sequence != "" {
+				fed[sequence] = append(fed[sequence], drivers.Counter{Table: table.Name, Column: column.Name})
+			}
+		}
+	}
+	err = inSnapshot(ctx, s.pool, func(tx pgx.Tx, _ int) error {
+		sequences, err := catalog.Sequences(ctx, tx)
+		if err != nil {
+			return err
+		}
+		sequences = slices.DeleteFunc(sequences, func(q catalog.Sequence) bool { return q.Private() && !selected[q.Owner()] })
+		counters = nil
+		for some := range slices.Chunk(sequences, sequencesInQuery) {
+			queries := make([]string, len(some))
+			for i := range some {
+				queries[i] = fmt.Sprintf("SELECT %d, last_value::text, is_called FROM %s", i, some[i].Quoted())
+			}
+			rows, _ := tx.Query(ctx, strings.Join(queries, " UNION ALL "), pgx.QueryExecModeSimpleProtocol) // the rows carry the error
+			var at int
+			var state drivers.Counter
+			_, err := pgx.ForEachRow(rows, []any{&at, &state.Value, &state.Used}, func() error {
+				state.Sequence, state.Step = drivers.Name{Schema: some[at].Schema, Name: some[at].Name}, some[at].Step
+				users := fed[some[at].Quoted()]
+				if users == nil {
+					users = []drivers.Counter{{}}
+				}
+				for _, user := range users {
+					state.Table, state.Column = user.Table, user.Column
+					counters = append(counters, state)
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return counters, err
+}

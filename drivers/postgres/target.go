@@ -1,0 +1,131 @@
+package postgres
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/catalog"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/shape"
+)
+
+type target struct {
+	pool *postgresconn.Pool
+	// replica says that the role may keep triggers and foreign keys from acting on its writes.
+	replica bool
+}
+
+const (
+	// With synchronous_commit off, a crash would lose commits that the source has been told of.
+	durable   = `SELECT pg_catalog.set_config('synchronous_commit', 'on', false) WHERE pg_catalog.current_setting('synchronous_commit') = 'off'`
+	asReplica = "SET LOCAL session_replication_role = replica"
+	// sessionID never names a later connection, as a process ID alone could.
+	sessionID = `pid || '/' || extract(epoch FROM backend_start)`
+)
+
+func openTarget(ctx context.Context, endpoint drivers.Endpoint) (drivers.Target, error) {
+	pool, err := postgresconn.Open(ctx, endpoint.Address, durable)
+	if err != nil {
+		return nil, err
+	}
+	t := &target{pool: pool}
+	// Managed servers grant the setting in ways of their own, so only trying tells.
+	err = inSnapshot(ctx, pool, func(tx pgx.Tx, _ int) error {
+		_, err := tx.Exec(ctx, "SAVEPOINT trial; "+asReplica)
+		if t.replica = err == nil; postgresconn.Code(err) == "42501" {
+			_, err = tx.Exec(ctx, "ROLLBACK TO trial")
+		}
+		return err
+	})
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *target) Server() drivers.Server { return t.pool.Server() }
+
+func (t *target) Close() error {
+	t.pool.Close()
+	return nil
+}
+
+func (t *target) Shape(ctx context.Context, request drivers.ShapeRequest) (shaped drivers.Shape, err error) {
+	err = inSnapshot(ctx, t.pool, func(tx pgx.Tx, major int) (err error) {
+		shaped, err = shape.Shape(ctx, tx, shape.Target{Major: major, Replica: t.replica}, request)
+		return err
+	})
+	return shaped, err
+}
+
+func (t *target) Amend(from, to *drivers.Table) []drivers.Step { return shape.Amend(from, to) }
+
+const inspectTable = `
+SELECT has_table_privilege(c.oid, 'INSERT') AND has_table_privilege(c.oid, 'SELECT') AND NOT row_security_active(c.oid),
+  ARRAY(SELECT g.tgname::text FROM pg_trigger g
+    WHERE (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid))) AND NOT g.tgisinternal
+      AND (g.tgenabled = 'A' OR g.tgenabled = CASE WHEN $2 THEN 'R' ELSE 'O' END) ORDER BY 1)
+FROM pg_class c WHERE c.oid = $1::text::regclass`
+
+func (t *target) Inspect(ctx context.Context, wanted []drivers.Name) (map[drivers.Name]drivers.Existing, error) {
+	existing := map[drivers.Name]drivers.Existing{}
+	err := inSnapshot(ctx, t.pool, func(tx pgx.Tx, major int) error {
+		tables, err := catalog.Tables(ctx, tx, major, wanted)
+		for _, table := range tables {
+			if err == nil {
+				existing[table.Name], err = t.inspect(ctx, tx, table)
+			}
+		}
+		return err
+	})
+	return existing, err
+}
+
+func (t *target) inspect(ctx context.Context, tx pgx.Tx, table drivers.Table) (drivers.Existing, error) {
+	found, quoted := drivers.Existing{Table: table}, postgresconn.QuoteName(table.Name)
+	var usable bool
+	var triggers []string
+	if err := tx.QueryRow(ctx, inspectTable, quoted, t.replica).Scan(&usable, &triggers); err != nil {
+		return found, err
+	}
+	if len(triggers) > 0 {
+		found.Refusals = append(found.Refusals, drivers.Refusal{
+			Table: table.Name.String(), Cause: "has triggers on the target that would fire on copied rows: " + strings.Join(triggers, ", ") + ".",
+			Remedy: "Turn them off until the migration is done: ALTER TABLE " + quoted + " DISABLE TRIGGER USER",
+		})
+	}
+	if !usable {
+		found.Refusals = append(found.Refusals, drivers.Refusal{
+			Table: table.Name.String(), Cause: "exists on the target, and the role may not read and write all of it.",
+			Remedy: "Connect as its owner, or: GRANT ALL ON " + quoted + " TO the role",
+		})
+		return found, nil
+	}
+	// Rolling back to the savepoint frees the table's lock, of which a server has only so many.
+	results, err := tx.Conn().PgConn().Exec(ctx, "SAVEPOINT look; SELECT FROM "+postgresconn.Rows(&table)+" LIMIT 1; ROLLBACK TO look; RELEASE look").ReadAll()
+	if err != nil {
+		return found, err
+	}
+	found.HasRows = results[1].CommandTag.RowsAffected() > 0
+	return found, nil
+}
+
+func (t *target) End(ctx context.Context, session string) error {
+	conn, err := t.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	for {
+		tag, err := conn.Exec(ctx, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE "+sessionID+" = $1", session)
+		if err != nil || tag.RowsAffected() == 0 {
+			return postgresconn.Classify(err)
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+}
