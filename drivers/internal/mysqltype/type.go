@@ -118,7 +118,8 @@ func Parse(column Column) (drivers.Type, bool) {
 		text(&t, column, false)
 		t.Kind, t.Labels, t.Holds = drivers.Set, d.arguments, 0
 	case "json":
-		t.Kind, t.Holds = drivers.JSON, drivers.NUL
+		// The writer keeps as a decimal what the parser would round, and refuses what fits no decimal.
+		t.Kind, t.Holds = drivers.JSON, drivers.NUL|drivers.BigNumbers
 	case "uuid":
 		t.Kind = drivers.UUID
 	case "inet4", "inet6":

@@ -23,8 +23,8 @@ const (
 // Pool keeps connections with the same settings. Set its fields before the first use.
 type Pool struct {
 	DB *mysqlconn.DB
-	// Setup runs on each new connection, after the settings of DB.
-	Setup []string
+	// Setup runs on each new connection, after the settings of DB. So does Optional, which the server may deny.
+	Setup, Optional []string
 	// Batches lets one query hold several statements. No text of the user's may go to such a pool.
 	Batches bool
 
@@ -97,6 +97,9 @@ func (p *Pool) Dial(ctx context.Context) (*Conn, error) {
 	if err != nil {
 		conn.Close()
 		return nil, err
+	}
+	for _, sql := range p.Optional {
+		_ = conn.Exec(ctx, sql)
 	}
 	_ = socket.SetDeadline(time.Time{})
 	return conn, nil

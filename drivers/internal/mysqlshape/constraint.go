@@ -1,0 +1,106 @@
+package mysqlshape
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/expr"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+)
+
+func (t *table) checks() {
+	taken := t.constraints
+	if t.Dialect == drivers.MariaDB {
+		taken = names{}
+	}
+	for _, from := range t.from.Checks {
+		expression, err := t.translate(from.Expression, expr.Scope{})
+		if err == nil {
+			err = t.forbidden(from.Expression, true)
+		}
+		if err == nil && from.Unchecked && t.Dialect == drivers.MariaDB {
+			err = errors.New("the source's rows need not meet it, and MariaDB enforces every check")
+		}
+		if err != nil {
+			t.note("The check %s of %s is not carried, because %v.", from.Name, t.from.Name, err)
+			continue
+		}
+		if from.Unchecked && !t.family() {
+			t.note("The check %s of %s is NOT ENFORCED on the target, because the source's rows need not meet it.", from.Name, t.from.Name)
+		}
+		t.to.Checks = append(t.to.Checks, drivers.Check{Name: t.unique(taken, "check", from.Name), Expression: expression, Unchecked: from.Unchecked})
+	}
+}
+
+func (t *table) foreignKeys() {
+	for _, from := range t.from.ForeignKeys {
+		parent := t.tables[from.Parent]
+		if from.OnDelete == drivers.SetDefault || from.OnUpdate == drivers.SetDefault {
+			t.note("The foreign key %s of %s is not carried, because InnoDB has no SET DEFAULT.", from.Name, t.from.Name)
+			continue
+		}
+		to := drivers.ForeignKey{Parent: parent.to.Name, OnDelete: from.OnDelete, OnUpdate: from.OnUpdate, Unlogged: true, Unchecked: from.Unchecked}
+		for i, at := range t.from.Positions(from.Columns) {
+			own, other := t.to.Columns[at], parent.to.Columns[parent.from.Column(from.ParentColumns[i])]
+			to.Columns, to.ParentColumns = append(to.Columns, own.Name), append(to.ParentColumns, other.Name)
+			if unchanged := t.sameType(at) && len(t.request.Overrides[from.Parent]) == 0; !unchanged && !compatible(own.Type, other.Type) {
+				t.refuse(from.Columns[i], fmt.Sprintf("is %s and refers to %s.%s, which is %s, but MySQL needs one type on both ends of a foreign key.",
+					own.Type.Native, from.Parent, from.ParentColumns[i], other.Type.Native), "Give both the same with "+t.override(from.Columns[i]))
+			}
+			if !own.Nullable && (from.OnDelete == drivers.SetNull || from.OnUpdate == drivers.SetNull) {
+				to.OnDelete, to.OnUpdate = unlessSetNull(to.OnDelete), unlessSetNull(to.OnUpdate)
+				t.note("The foreign key %s of %s no longer sets NULL, since %s is NOT NULL: it restricts.", from.Name, t.from.Name, own.Name)
+			}
+		}
+		to.Name = t.unique(t.constraints, "foreign key", from.Name)
+		t.to.ForeignKeys = append(t.to.ForeignKeys, to)
+		t.Steps = append(t.Steps, t.foreignKeyStep(to, from.Parent))
+	}
+}
+
+func unlessSetNull(action drivers.Action) drivers.Action {
+	if action == drivers.SetNull {
+		return drivers.Restrict
+	}
+	return action
+}
+
+func compatible(a, b drivers.Type) bool {
+	kind := func(t drivers.Type) drivers.Kind {
+		if t.Kind == drivers.Bool {
+			return drivers.Integer
+		}
+		return t.Kind
+	}
+	return kind(a) == kind(b) && a.Bits == b.Bits && a.Unsigned == b.Unsigned && a.Collation == b.Collation && !isLarge(a) && !isLarge(b) &&
+		a.Precision == b.Precision && a.Scale == b.Scale
+}
+
+// foreignKeyStep proves the key by a query: with its checks on, the server would copy the table.
+func (t *table) foreignKeyStep(key drivers.ForeignKey, parent drivers.Name) drivers.Step {
+	table := mysqlconn.Quote(t.to.Name.Name)
+	clause := fmt.Sprintf("CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)", mysqlconn.Quote(key.Name),
+		mysqlconn.QuoteAll(key.Columns), mysqlconn.Quote(key.Parent.Name), mysqlconn.QuoteAll(key.ParentColumns))
+	for i, action := range []drivers.Action{key.OnDelete, key.OnUpdate} {
+		if action != drivers.NoAction && action != "" {
+			clause += []string{" ON DELETE ", " ON UPDATE "}[i] + string(action)
+		}
+	}
+	step := drivers.Step{
+		Stage: drivers.StageReference, Table: t.from.Name, Parent: parent, Label: "foreign key " + key.Name,
+		SQL: []string{"ALTER TABLE " + table + " ADD " + clause},
+	}
+	var shown, present, equal []string
+	for i, name := range key.Columns {
+		column := "c." + mysqlconn.Quote(name)
+		shown = append(shown, fmt.Sprintf("CONCAT(%s, CONVERT(%s USING utf8mb4))", mysqlconn.String(name+" = "), column))
+		present, equal = append(present, column+" IS NOT NULL"), append(equal, "p."+mysqlconn.Quote(key.ParentColumns[i])+" = "+column)
+	}
+	if !key.Unchecked {
+		step.Violation = fmt.Sprintf("SELECT %s FROM %s c LEFT JOIN %s p ON %s WHERE %s AND p.%s IS NULL LIMIT 1", strings.Join(shown, ", "),
+			table, mysqlconn.Quote(key.Parent.Name), strings.Join(equal, " AND "), strings.Join(present, " AND "), mysqlconn.Quote(key.ParentColumns[0]))
+	}
+	return step
+}

@@ -1,0 +1,108 @@
+package mysqlshape
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+const mostName = 64
+
+func astral(r rune) bool { return r > 0xFFFF || r == 0 }
+
+// flaw says why MySQL cannot have a name, if it cannot.
+func flaw(name string) string {
+	switch {
+	case utf8.RuneCountInString(name) > mostName:
+		return "has a name of more than 64 characters, which MySQL cannot hold."
+	case name == "" || strings.HasSuffix(name, " ") || strings.ContainsFunc(name, astral):
+		return "has a name that MySQL cannot hold: it is empty, ends in a space, or has a character of four bytes."
+	}
+	return ""
+}
+
+func (s *shaper) fold(name string) string {
+	if s.request.Lower {
+		return strings.ToLower(name)
+	}
+	return name
+}
+
+func (s *shaper) nameTables(tables []*table) {
+	taken := map[string]drivers.Name{}
+	for _, t := range tables {
+		name := s.fold(t.from.Name.Name)
+		t.to.Name.Name = name
+		if s.FoldsNames {
+			name = strings.ToLower(name)
+		}
+		remedy := "Rename it on the source, or use " + t.exclude()
+		if cause := flaw(name); cause != "" {
+			t.refuse("", cause, remedy)
+		} else if other, clash := taken[name]; clash {
+			t.refuse("", fmt.Sprintf("and %s would both be the table %s on the target.", other, name), remedy)
+		} else if strings.HasPrefix(name, "_penstock_") {
+			t.refuse("", "has a name that penstock keeps for its ledger.", remedy)
+		}
+		taken[name] = t.from.Name
+	}
+}
+
+func (t *table) nameColumns() {
+	taken := map[string]string{}
+	for at, column := range t.from.Columns {
+		t.to.Columns[at].Name = t.fold(column.Name)
+		remedy := "Rename the column on the source, or use " + t.exclude()
+		if cause := flaw(column.Name); cause != "" {
+			t.refuse(column.Name, cause, remedy)
+		} else if other, clash := taken[strings.ToLower(column.Name)]; clash {
+			t.refuse(column.Name, "and "+other+" would be one column, since MySQL ignores the case of their names.", remedy)
+		}
+		taken[strings.ToLower(column.Name)] = column.Name
+	}
+}
+
+// names is a set of names that compare without regard to case.
+type names map[string]bool
+
+// unique takes a free name in a set, and lists it if it is not the source's own.
+func (t *table) unique(set names, kind, wanted string) string {
+	stem := strings.TrimRight(strings.Map(func(r rune) rune {
+		if astral(r) {
+			return '_'
+		}
+		return r
+	}, wanted), " ")
+	if stem == "" || set[kind+strings.ToLower(stem)] && kind != "index" {
+		stem = strings.TrimSuffix(t.to.Name.Name+"_"+stem, "_")
+	}
+	name := cut(stem, mostName)
+	for n := 2; set[kind+strings.ToLower(name)]; n++ {
+		name = fmt.Sprint(cut(stem, mostName-6), "_", n)
+	}
+	set[kind+strings.ToLower(name)] = true
+	if name != wanted && wanted != "" {
+		t.note("The %s %s of %s is named %s on the target.", kind, wanted, t.from.Name, name)
+	}
+	return name
+}
+
+func cut(text string, most int) string {
+	runes := []rune(text)
+	return string(runes[:min(len(runes), most)])
+}
+
+func (t *table) comment(text string, most int, owner string) string {
+	kept := cut(strings.Map(func(r rune) rune {
+		if r > 0xFFFF {
+			return '?'
+		}
+		return r
+	}, text), most)
+	if kept != text {
+		t.note("The comment on %s is changed to fit MySQL: %d characters, none of four bytes.", owner, most)
+	}
+	return kept
+}

@@ -1,0 +1,133 @@
+package mysql
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
+)
+
+// taken lists the errors that say a name is in use.
+var taken = []uint16{1005, 1022, 1050, 1061, 1304, 1359, 1537, 1826}
+
+func (s *session) Build(ctx context.Context, steps []drivers.Step) error {
+	for _, step := range steps {
+		err := s.build(ctx, step)
+		if slices.Contains(taken, mysqlconn.Code(err)) {
+			// The statement of a process that was killed ran on, and has just finished.
+			err = s.build(ctx, step)
+		}
+		if err == nil {
+			continue
+		}
+		if refusal := drivers.AsRefusal(err); refusal != nil && !drivers.IsTransient(err) {
+			refusal.Table, refusal.Cause = step.Table.String(), "did not get the "+step.Label+". "+refusal.Cause
+			if refusal.Table == "" {
+				refusal.Cause = "The target " + refusal.Cause
+			}
+		}
+		return err
+	}
+	return nil
+}
+
+func (s *session) build(ctx context.Context, step drivers.Step) (err error) {
+	if step.Done != "" {
+		if rows, err := s.conn.Strings(ctx, step.Done); err != nil || len(rows) > 0 {
+			return err
+		}
+	}
+	statements, err := s.pending(ctx, step.SQL)
+	if err != nil || len(statements) == 0 {
+		return err
+	}
+	if step.Violation != "" {
+		rows, err := s.conn.Strings(ctx, step.Violation)
+		if err != nil {
+			return err
+		}
+		if len(rows) > 0 {
+			return &drivers.Refusal{Cause: "A row has no parent.", Remedy: "Correct the row on the source.", Key: strings.Join(rows[0], ", "), Conflict: true}
+		}
+	}
+	err = s.conn.Exec(ctx, statements...)
+	if strings.HasPrefix(statements[0], "SET ") && s.conn.Exec(ctx, s.target.db.Setup()) != nil {
+		s.conn.Close() // it still has the settings of the step
+	}
+	return err
+}
+
+// keyChange is an ALTER TABLE that adds or drops one index or foreign key.
+type keyChange struct {
+	table, name, clause string
+	drop, alone         bool
+}
+
+func parseKeyChange(sql string) (keyChange, bool) {
+	tokens := mysqlconn.Tokens(sql)
+	if len(tokens) < 6 || !tokens[0].Is("ALTER") || !tokens[3].Is("ADD") && !tokens[3].Is("DROP") {
+		return keyChange{}, false
+	}
+	at := slices.IndexFunc(tokens[4:], func(token mysqlconn.Token) bool { return token.Kind == mysqlconn.Name })
+	if at < 0 {
+		return keyChange{}, false
+	}
+	change := keyChange{table: tokens[2].Text, name: "key ", clause: sql[tokens[3].At:], drop: tokens[3].Is("DROP"), alone: tokens[4].Is("FULLTEXT")}
+	if tokens[4].Is("CONSTRAINT") {
+		change.name = "constraint "
+	}
+	change.name += strings.ToLower(tokens[4+at].Value())
+	return change, true
+}
+
+// pending leaves out the changes of keys that are made, and merges the rest into one pass over
+// the table. InnoDB builds only one FULLTEXT index at a time. A step's changes are of one table.
+func (s *session) pending(ctx context.Context, statements []string) ([]string, error) {
+	var merged, rest []string
+	var has map[string]bool
+	var table string
+	for _, sql := range statements {
+		change, ok := parseKeyChange(sql)
+		if !ok {
+			rest = append(rest, sql)
+			continue
+		}
+		if has == nil {
+			var err error
+			if has, err = s.keys(ctx, change.table); err != nil {
+				return nil, err
+			}
+		}
+		switch table = change.table; {
+		case has[change.name] != change.drop:
+		case change.alone:
+			rest = append(rest, sql)
+		default:
+			merged = append(merged, change.clause)
+		}
+		has[change.name] = !change.drop
+	}
+	if merged != nil {
+		rest = slices.Insert(rest, 0, "ALTER TABLE "+table+" "+strings.Join(merged, ", "))
+	}
+	return rest, nil
+}
+
+func (s *session) keys(ctx context.Context, quoted string) (map[string]bool, error) {
+	shown, err := s.conn.Strings(ctx, "SHOW CREATE TABLE "+quoted)
+	if err != nil {
+		return nil, err
+	}
+	table, _, err := mysqlddl.ParseTable(shown[0][1], origin(s.target.db))
+	has := map[string]bool{}
+	for _, index := range table.Indexes {
+		has["key "+strings.ToLower(index.Name)] = true
+	}
+	for _, key := range table.ForeignKeys {
+		has["constraint "+strings.ToLower(key.Name)] = true
+	}
+	return has, err
+}

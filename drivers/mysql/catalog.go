@@ -1,0 +1,153 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlwire"
+)
+
+type catalogReader struct {
+	drivers.Catalog
+	conn        *mysqlwire.Conn
+	origin      mysqlddl.Origin
+	grants      mysqlconn.Grants
+	grant       func(privilege string) string
+	definitions []mysqlddl.Definition
+}
+
+// Catalog implements drivers.Source.
+func (s *Source) Catalog(ctx context.Context) (drivers.Catalog, error) {
+	r := catalogReader{origin: origin(s.db)}
+	var err error
+	if r.grants, r.grant, err = privileges(ctx, s.db); err != nil {
+		return r.Catalog, err
+	}
+	err = s.schema.With(ctx, func(conn *mysqlwire.Conn) error {
+		r.conn = conn
+		if err := r.tables(ctx); err != nil {
+			return err
+		}
+		return r.programs(ctx)
+	})
+	mysqlddl.Link(r.Tables)
+	r.Objects = mysqlddl.Objects(r.definitions, r.origin, r.Tables)
+	for _, hidden := range [][2]string{{"SELECT", "tables"}, {"TRIGGER", "triggers"}, {"EVENT", "events"}, {"EXECUTE", "routines"}} {
+		if !r.grants.On("", hidden[0]) && (hidden[1] != "routines" || !r.grants.Global("SELECT")) {
+			r.note("The source's account lacks %s on the whole database, so %s may be hidden from it, and not carried. To be sure: %s", hidden[0], hidden[1], r.grant(hidden[0]))
+		}
+	}
+	return r.Catalog, err
+}
+
+func origin(db *mysqlconn.DB) mysqlddl.Origin {
+	return mysqlddl.Origin{Dialect: db.Server.Dialect, Database: db.Config.Database}
+}
+
+// privileges returns what the account holds, and a function that writes the GRANT for what it lacks.
+func privileges(ctx context.Context, db *mysqlconn.DB) (mysqlconn.Grants, func(string) string, error) {
+	account, err := db.Account(ctx)
+	if err != nil {
+		return mysqlconn.Grants{}, nil, err
+	}
+	grants, err := db.Grants(ctx)
+	return grants, func(privilege string) string {
+		return "GRANT " + privilege + " ON " + mysqlconn.Quote(db.Config.Database) + ".* TO " + account
+	}, err
+}
+
+func (r *catalogReader) note(format string, args ...any) {
+	r.Notes = append(r.Notes, drivers.Note{Text: fmt.Sprintf(format, args...)})
+}
+
+func (r *catalogReader) tables(ctx context.Context) error {
+	listed, err := r.conn.Strings(ctx, `SELECT table_name, table_type, table_rows, data_length, table_comment
+		FROM information_schema.tables WHERE table_schema = DATABASE() AND table_type <> 'TEMPORARY'`)
+	if err != nil {
+		return err
+	}
+	listed = slices.DeleteFunc(listed, func(row []string) bool { return strings.HasPrefix(row[0], ownPrefix) })
+	slices.SortFunc(listed, func(a, b []string) int { return cmp.Compare(a[0], b[0]) })
+	statements := make([]string, len(listed))
+	for i, row := range listed {
+		kind := cmp.Or(map[string]string{"VIEW": "VIEW", "SEQUENCE": "SEQUENCE"}[row[1]], "TABLE")
+		statements[i] = "SHOW CREATE " + kind + " " + mysqlconn.Quote(row[0])
+	}
+	return show(ctx, r.conn, statements, func(i int, shown []string, denied *drivers.Refusal) {
+		switch name, kind := listed[i][0], strings.ToLower(listed[i][1]); {
+		case kind != "view" && kind != "sequence":
+			r.table(listed[i], shown, denied)
+		case denied != nil:
+			r.note("The %s %s is not carried: the source does not show its definition. It may need: %s", kind, name, r.grant("SELECT, SHOW VIEW"))
+		case strings.Contains(listed[i][4], "references invalid"):
+			r.note("The view %s is not carried: it is broken on the source.", name)
+		default:
+			definition := mysqlddl.Definition{Kind: kind, Name: name, SQL: shown[1]}
+			if kind == "view" {
+				definition.SQL, definition.Settings = toUTF8(shown[1], shown[2]), collationSetting(shown[3])
+			}
+			r.definitions = append(r.definitions, definition)
+		}
+	})
+}
+
+func (r *catalogReader) table(listed, shown []string, denied *drivers.Refusal) {
+	name := listed[0]
+	table := drivers.Table{Name: drivers.Name{Name: name}}
+	refuse := func(cause, remedy, detail string) {
+		r.Refusals = append(r.Refusals, drivers.Refusal{Table: name, Cause: cause, Remedy: remedy + "--exclude-table " + name, Detail: detail})
+	}
+	if denied != nil {
+		refuse("cannot be read. "+denied.Cause, "Run "+r.grant("SELECT")+", or use ", denied.Detail)
+	} else if parsed, refusals, err := mysqlddl.ParseTable(shown[1], r.origin); err != nil {
+		refuse("has a definition that penstock cannot read.", "Use ", shown[1])
+	} else {
+		table, r.Refusals, r.Notes = parsed, append(r.Refusals, refusals...), append(r.Notes, mysqlddl.Notes(&parsed)...)
+		if !r.grants.On(name, "SELECT") {
+			refuse("cannot be read: the source's account lacks SELECT on it.", "Run "+r.grant("SELECT")+", or use ", "")
+		}
+	}
+	if engine := table.Native[mysqlddl.Engine]; slices.Contains([]string{"MRG_MYISAM", "FEDERATED", "SPIDER", "CONNECT"}, strings.ToUpper(engine)) {
+		table.Unfollowable = "its rows are stored elsewhere, by the engine " + engine
+	}
+	table.Rows, _ = strconv.ParseInt(listed[2], 10, 64)
+	table.Bytes, _ = strconv.ParseInt(listed[3], 10, 64)
+	r.Tables = append(r.Tables, table)
+}
+
+const (
+	showBatch   = 500
+	noSuchTable = 1146
+)
+
+// show runs statements that each return one row, many to a query. It passes over an object that
+// has just been dropped, and gives each the refusal of one that cannot be shown.
+func show(ctx context.Context, conn *mysqlwire.Conn, statements []string, each func(i int, shown []string, denied *drivers.Refusal)) error {
+	for next := 0; next < len(statements); {
+		batch := statements[next:min(next+showBatch, len(statements))]
+		rows, err := conn.Strings(ctx, strings.Join(batch, ";"))
+		for _, row := range rows {
+			each(next, row, nil)
+			next++
+		}
+		switch denied := drivers.AsRefusal(err); {
+		case err == nil && len(rows) == len(batch):
+			continue
+		case err == nil:
+			return drivers.Transient(fmt.Errorf("the server answered %d of %d statements", len(rows), len(batch)))
+		case denied == nil || conn.Broken():
+			return err
+		case mysqlconn.Code(err) != noSuchTable:
+			each(next, nil, denied)
+		}
+		next++
+	}
+	return nil
+}

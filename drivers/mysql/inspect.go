@@ -1,0 +1,98 @@
+package mysql
+
+import (
+	"context"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlwire"
+)
+
+// Inspect implements drivers.Target.
+func (t *Target) Inspect(ctx context.Context, names []drivers.Name) (map[drivers.Name]drivers.Existing, error) {
+	found := map[drivers.Name]drivers.Existing{}
+	return found, t.schema.With(ctx, func(conn *mysqlwire.Conn) error {
+		present, triggers, err := listTables(ctx, conn, names)
+		if err != nil {
+			return err
+		}
+		var definitions, probes []string
+		for _, name := range present {
+			definitions = append(definitions, "SHOW CREATE TABLE "+mysqlconn.Quote(name.Name))
+			probes = append(probes, "SELECT COUNT(*) FROM (SELECT 1 FROM "+mysqlconn.Quote(name.Name)+" LIMIT 1) t")
+		}
+		err = show(ctx, conn, definitions, func(i int, shown []string, denied *drivers.Refusal) {
+			found[present[i]] = t.existing(present[i], shown, denied, triggers[present[i]])
+		})
+		if err != nil {
+			return err
+		}
+		return show(ctx, conn, probes, func(i int, shown []string, denied *drivers.Refusal) {
+			if existing, ok := found[present[i]]; ok {
+				existing.HasRows = denied != nil || shown[0] != "0"
+				found[present[i]] = existing
+			}
+		})
+	})
+}
+
+// listTables returns those of the names that the database has, and a trigger of each that has one.
+func listTables(ctx context.Context, conn *mysqlwire.Conn, names []drivers.Name) ([]drivers.Name, map[drivers.Name]string, error) {
+	folds, err := conn.Value(ctx, "SELECT @@lower_case_table_names")
+	if err != nil {
+		return nil, nil, err
+	}
+	fold := func(name string) string {
+		if folds != "0" {
+			return strings.ToLower(name)
+		}
+		return name
+	}
+	listed := map[string]string{}
+	for _, query := range []string{
+		"SELECT table_name, '' FROM information_schema.tables WHERE table_schema = DATABASE()",
+		"SELECT event_object_table, trigger_name FROM information_schema.triggers WHERE trigger_schema = DATABASE()",
+	} {
+		rows, err := conn.Strings(ctx, query)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, row := range rows {
+			listed[fold(row[0])] = row[1]
+		}
+	}
+	var present []drivers.Name
+	triggers := map[drivers.Name]string{}
+	for _, name := range names {
+		if trigger, exists := listed[fold(name.Name)]; exists {
+			present, triggers[name] = append(present, name), trigger
+		}
+	}
+	return present, triggers, nil
+}
+
+func (t *Target) existing(name drivers.Name, shown []string, denied *drivers.Refusal, trigger string) (existing drivers.Existing) {
+	refuse := func(cause, remedy string) {
+		existing.Refusals = append(existing.Refusals, drivers.Refusal{Table: name.Name, Cause: cause, Remedy: remedy})
+	}
+	defer func() { existing.Table.Name = name }()
+	if denied != nil {
+		refuse("exists on the target, but cannot be examined. "+denied.Cause, denied.Remedy)
+		return existing
+	}
+	var err error
+	existing.Table, existing.Refusals, err = mysqlddl.ParseTable(shown[1], origin(t.db))
+	quoted := mysqlconn.Quote(name.Name)
+	if err != nil {
+		refuse("exists on the target, but is not a table.", "Drop it there, or use --exclude-table "+name.Name)
+	} else if engine := existing.Table.Native[mysqlddl.Engine]; !strings.EqualFold(engine, "InnoDB") {
+		refuse("exists on the target with the engine "+engine+", which would keep a part of a failed write.", "Run there: ALTER TABLE "+quoted+" ENGINE = InnoDB")
+	}
+	if trigger != "" {
+		refuse("has the trigger "+trigger+" on the target, which would fire on the copied rows.",
+			"Run there: DROP TRIGGER "+mysqlconn.Quote(trigger)+", and create it again after the migration.")
+	}
+	return existing
+}

@@ -1,0 +1,119 @@
+package mysql
+
+import (
+	"context"
+	"crypto/rand"
+	"math/big"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlrows"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlwire"
+)
+
+type session struct {
+	target *Target
+	conn   *mysqlwire.Conn
+	writer mysqlrows.Writer
+	// named says that the ID was asked for, and open that a transaction is.
+	named, open, closed bool
+}
+
+// Connect implements drivers.Target.
+func (t *Target) Connect(ctx context.Context) (drivers.Session, error) {
+	conn, err := t.writes.Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query := "SELECT @@local_infile"
+	if conn.Tag == "" {
+		conn.Tag = "penstock_" + rand.Text()
+		query += ", GET_LOCK('" + conn.Tag + "', 0)"
+	}
+	local, err := conn.Value(ctx, query)
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return &session{target: t, conn: conn, writer: mysqlrows.Writer{Conn: conn, Local: local == "1", MaxPacket: t.maxPacket}}, nil
+}
+
+func (s *session) ID() string {
+	s.named = true
+	return s.conn.Tag
+}
+
+func (s *session) Close() error {
+	if s.closed {
+		return nil
+	}
+	if s.closed = true; s.named || s.open {
+		s.conn.Close()
+	} else {
+		s.conn.Release()
+	}
+	return nil
+}
+
+func (s *session) OpenLedger(ctx context.Context, create bool) (bool, error) {
+	exists, err := s.conn.Value(ctx, mysqlddl.Exists("table", "'"+ledger+"'"))
+	if err != nil || exists != "" || !create {
+		return exists != "", err
+	}
+	err = s.conn.Exec(ctx, createLedger)
+	return err == nil, err
+}
+
+func (s *session) Drop(ctx context.Context, table *drivers.Table) error {
+	name := mysqlconn.String(table.Name.Name)
+	incoming, err := s.conn.Strings(ctx, `SELECT table_name, constraint_name, referenced_table_name FROM information_schema.referential_constraints
+		WHERE constraint_schema = DATABASE() AND unique_constraint_schema = constraint_schema AND referenced_table_name = `+name)
+	if err != nil {
+		return err
+	}
+	var statements []string
+	for _, key := range incoming {
+		statements = append(statements, "ALTER TABLE "+mysqlconn.Quote(key[0])+" DROP FOREIGN KEY "+mysqlconn.Quote(key[1]))
+	}
+	statements = append(statements, "DROP TABLE IF EXISTS "+mysqlconn.Quote(table.Name.Name))
+	return mysqlconn.ClassifyFor(table.Name.Name, s.conn.Exec(ctx, statements...))
+}
+
+func (s *session) SetCounters(ctx context.Context, counters []drivers.Counter) error {
+	rows, err := s.conn.Strings(ctx, "SELECT table_name, table_type, auto_increment FROM information_schema.tables WHERE table_schema = DATABASE()")
+	if err != nil {
+		return err
+	}
+	current, sequences := map[string]string{}, map[string]bool{}
+	for _, row := range rows {
+		current[row[0]], sequences[row[0]] = row[2], row[1] == "SEQUENCE"
+	}
+	for _, counter := range counters {
+		next, ok := new(big.Int).SetString(counter.Value, 10)
+		if !ok {
+			return &drivers.Refusal{Table: counter.Table.Name, Column: counter.Column, Cause: "has a counter that is not an integer."}
+		}
+		if counter.Used {
+			next.Add(next, big.NewInt(counter.Step))
+		}
+		switch table := counter.Table.Name; {
+		case sequences[counter.Sequence.Name]:
+			err = s.conn.Exec(ctx, "SELECT SETVAL("+mysqlconn.Quote(counter.Sequence.Name)+", "+next.String()+", 0)")
+		case table != "" && next.Sign() > 0 && current[table] != next.String():
+			err = mysqlconn.ClassifyFor(table, s.conn.Exec(ctx, "ALTER TABLE "+mysqlconn.Quote(table)+" AUTO_INCREMENT = "+next.String()))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) Begin(ctx context.Context) (drivers.Tx, error) {
+	if err := s.conn.Exec(ctx, "BEGIN"); err != nil {
+		return nil, err
+	}
+	s.open = true
+	return &tx{session: s}, nil
+}

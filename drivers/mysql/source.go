@@ -1,0 +1,116 @@
+package mysql
+
+import (
+	"context"
+	"io"
+	"math"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlrows"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlwire"
+	"github.com/penstock-db/penstock/drivers/mysql/binlog"
+	"github.com/penstock-db/penstock/drivers/mysql/fence"
+)
+
+// Source is a drivers.Source.
+type Source struct {
+	db *mysqlconn.DB
+	// Each read is one statement, and so one snapshot. Text arrives unconverted.
+	rows, schema *mysqlwire.Pool
+}
+
+// NewSource takes over a database.
+func NewSource(db *mysqlconn.DB) *Source {
+	setup := []string{patience(db) + ", character_set_results = binary", "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED, READ ONLY"}
+	return &Source{db, &mysqlwire.Pool{DB: db, Setup: setup}, &mysqlwire.Pool{DB: db, Setup: setup, Batches: true}}
+}
+
+// Server implements drivers.Source.
+func (s *Source) Server() drivers.Server { return s.db.Server }
+
+// Split implements drivers.Source.
+func (s *Source) Split(ctx context.Context, table *drivers.Table, rows int64) (ranges []drivers.Range, err error) {
+	err = s.rows.With(ctx, func(conn *mysqlwire.Conn) error {
+		ranges, err = mysqlrows.Split(ctx, conn, table, rows, math.MaxInt64)
+		return mysqlconn.ClassifyFor(table.Name.Name, err)
+	})
+	return ranges, err
+}
+
+// Read implements drivers.Source.
+func (s *Source) Read(ctx context.Context, what drivers.Selection, emit drivers.Emit) error {
+	conditions, err := mysqlrows.Conditions(what)
+	if err != nil {
+		return err
+	}
+	reader, err := mysqlrows.NewReader(what.Table, true)
+	if err != nil {
+		return err
+	}
+	return s.rows.With(ctx, func(conn *mysqlwire.Conn) error {
+		for _, condition := range conditions {
+			if err := reader.Read(ctx, conn, reader.Select(condition), emit); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func noWire(table *drivers.Table) error {
+	return &drivers.Refusal{Table: table.Name.Name, Cause: "has no bulk format in MySQL."}
+}
+
+// ReadWire refuses, since no table has a Wire format.
+func (s *Source) ReadWire(_ context.Context, what drivers.Selection, _ io.Writer) (int64, error) {
+	return 0, noWire(what.Table)
+}
+
+// Counters implements drivers.Source.
+func (s *Source) Counters(ctx context.Context, tables []*drivers.Table) ([]drivers.Counter, error) {
+	rows, err := s.schema.Strings(ctx, "SELECT table_name, table_type, auto_increment FROM information_schema.tables WHERE table_schema = DATABASE()")
+	if err != nil {
+		return nil, err
+	}
+	var counters []drivers.Counter
+	next := map[string]string{}
+	for _, row := range rows {
+		if next[row[0]] = row[2]; row[1] != "SEQUENCE" {
+			continue
+		}
+		// A number that the server has cached may be handed out at any time, so it counts as used.
+		state, err := s.schema.Strings(ctx, "SELECT next_not_cached_value FROM "+mysqlconn.Quote(row[0]))
+		if err != nil {
+			return nil, mysqlconn.ClassifyFor(row[0], err)
+		}
+		next[row[0]] = state[0][0]
+		counters = append(counters, drivers.Counter{Sequence: drivers.Name{Name: row[0]}, Value: state[0][0], Step: 1})
+	}
+	for _, table := range tables {
+		for _, column := range table.Columns {
+			counter := drivers.Counter{Table: table.Name, Column: column.Name, Value: next[table.Name.Name], Step: 1}
+			if sequence := column.Native[mysqlddl.Sequence]; sequence != "" {
+				counter.Value = next[sequence]
+			}
+			if column.Counter && counter.Value != "" {
+				counters = append(counters, counter)
+			}
+		}
+	}
+	return counters, nil
+}
+
+// Log implements drivers.Source.
+func (s *Source) Log() (drivers.Log, error) { return binlog.New(s.db), nil }
+
+// Fence implements drivers.Source.
+func (s *Source) Fence() (drivers.Fence, error) { return fence.New(s.db), nil }
+
+// Close implements drivers.Source.
+func (s *Source) Close() error {
+	s.rows.Close()
+	s.schema.Close()
+	return s.db.Close()
+}

@@ -1,0 +1,145 @@
+package mysql
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlshape"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlwire"
+)
+
+// Target is a drivers.Target.
+type Target struct {
+	db             *mysqlconn.DB
+	writes, schema *mysqlwire.Pool
+	maxPacket      int
+}
+
+// NewTarget takes over a database, also if it fails.
+func NewTarget(ctx context.Context, db *mysqlconn.DB) (drivers.Target, error) {
+	t := &Target{db: db, schema: &mysqlwire.Pool{DB: db, Batches: true}, writes: &mysqlwire.Pool{DB: db, Setup: []string{
+		// With the checks off, no cascade acts on a row that is written.
+		patience(db) + ", foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, completion_type = 0, explicit_defaults_for_timestamp = 1, wait_timeout = 2147483",
+		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
+	}}}
+	variables, err := t.variables(ctx)
+	if err != nil {
+		_ = t.Close()
+		return nil, err
+	}
+	t.maxPacket, _ = strconv.Atoi(variables["max_allowed_packet"])
+	// These would add a column to a table that has no key, and reject foreign keys that a source can have.
+	for _, name := range []string{"sql_generate_invisible_primary_key", "restrict_fk_on_non_standard_key"} {
+		if variables[name] == "ON" {
+			t.writes.Optional = append(t.writes.Optional, "SET "+name+" = OFF")
+		}
+	}
+	return t, nil
+}
+
+func (t *Target) variables(ctx context.Context) (map[string]string, error) {
+	rows, err := t.schema.Strings(ctx, `SHOW VARIABLES WHERE variable_name IN ('max_allowed_packet', 'lower_case_table_names',
+		'sql_require_primary_key', 'sql_generate_invisible_primary_key', 'restrict_fk_on_non_standard_key', 'read_only',
+		'super_read_only', 'log_bin', 'log_bin_trust_function_creators', 'innodb_flush_log_at_trx_commit', 'binlog_format')`)
+	variables := map[string]string{}
+	for _, row := range rows {
+		variables[row[0]] = row[1]
+	}
+	return variables, err
+}
+
+// Server implements drivers.Target.
+func (t *Target) Server() drivers.Server { return t.db.Server }
+
+// Shape implements drivers.Target.
+func (t *Target) Shape(ctx context.Context, request drivers.ShapeRequest) (drivers.Shape, error) {
+	variables, err := t.variables(ctx)
+	if err != nil {
+		return drivers.Shape{}, err
+	}
+	query := "SELECT collation_name, character_set_name FROM information_schema.collations"
+	if t.db.MariaDB() && t.db.Version() >= 101001 {
+		query = "SELECT full_collation_name, character_set_name FROM information_schema.collation_character_set_applicability"
+	}
+	collations, err := t.schema.Strings(ctx, query)
+	if err != nil {
+		return drivers.Shape{}, err
+	}
+	server := mysqlshape.Server{
+		Dialect: t.db.Server.Dialect, Collations: map[string]string{},
+		FoldsNames: variables["lower_case_table_names"] != "0", NeedsPrimaryKey: variables["sql_require_primary_key"] == "ON",
+	}
+	for _, row := range collations {
+		server.Collations[row[0]] = row[1]
+	}
+	shape := mysqlshape.Shape(server, request)
+	return shape, t.preflight(ctx, &shape, variables)
+}
+
+// Amend implements drivers.Target.
+func (t *Target) Amend(from, to *drivers.Table) []drivers.Step {
+	return mysqlshape.Amend(from, to, t.db.Server.Dialect)
+}
+
+const noSuchThread = 1094
+
+// End implements drivers.Target. A session's ID is the name of a lock that only its connection ever
+// holds, and that the server frees after it has rolled the connection back.
+func (t *Target) End(ctx context.Context, session string) error {
+	return t.schema.With(ctx, func(conn *mysqlwire.Conn) error {
+		for {
+			holder, err := conn.Value(ctx, "SELECT IS_USED_LOCK("+mysqlconn.String(session)+")")
+			if err != nil || holder == "" {
+				return err
+			}
+			if err := conn.Exec(ctx, "KILL "+holder); err != nil && mysqlconn.Code(err) != noSuchThread {
+				return err
+			}
+			time.Sleep(5 * time.Millisecond)
+		}
+	})
+}
+
+// Close implements drivers.Target.
+func (t *Target) Close() error {
+	t.writes.Close()
+	t.schema.Close()
+	return t.db.Close()
+}
+
+// preflight adds what the server's settings and the account's privileges stand in the way of.
+func (t *Target) preflight(ctx context.Context, shape *drivers.Shape, variables map[string]string) error {
+	grants, grant, err := privileges(ctx, t.db)
+	if err != nil {
+		return err
+	}
+	refuse := func(cause, remedy string) {
+		shape.Refusals = append(shape.Refusals, drivers.Refusal{Cause: cause, Remedy: remedy})
+	}
+	if missing := lacking(grants, shape.Steps, t.db.MariaDB()); missing != nil {
+		list := strings.Join(missing, ", ")
+		refuse("The target's account lacks privileges: "+list+".", "Run: "+grant(list))
+	}
+	if variables["read_only"] == "ON" && (variables["super_read_only"] == "ON" || !grants.Global("SUPER")) {
+		refuse("The target is read-only.", "Write to the primary, or run: SET GLOBAL read_only = OFF")
+	}
+	logged := variables["log_bin"] == "ON"
+	if logged && variables["binlog_format"] == "STATEMENT" {
+		refuse("The target logs statements, which InnoDB cannot do for penstock's transactions.", "Run: SET GLOBAL binlog_format = ROW")
+	}
+	for _, step := range shape.Steps {
+		if logged && variables["log_bin_trust_function_creators"] != "ON" && needsTrust(step, grants.Global("SUPER")) {
+			refuse(fmt.Sprintf("The target has a binary log, and so does not let this account create the %s.", step.Label),
+				"Run there: SET GLOBAL log_bin_trust_function_creators = 1")
+		}
+	}
+	if setting := variables["innodb_flush_log_at_trx_commit"]; setting == "0" || setting == "2" {
+		shape.Notes = append(shape.Notes, drivers.Note{Text: "The target has innodb_flush_log_at_trx_commit = " + setting + ", so a crash of its machine can lose the last commits."})
+	}
+	return nil
+}
