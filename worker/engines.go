@@ -12,6 +12,8 @@ import (
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/flatfile"
 	"github.com/penstock-db/penstock/drivers/mydumper"
+	"github.com/penstock-db/penstock/drivers/mysql"
+	"github.com/penstock-db/penstock/drivers/postgres"
 )
 
 // engine is a driver, and the addresses that are its own.
@@ -25,6 +27,8 @@ type engine struct {
 
 // engines has one line for each driver. The first that reads a path gets it.
 var engines = []engine{
+	{Engine: mysql.Engine, aliases: []string{"mariadb"}},
+	{Engine: postgres.Engine, aliases: []string{"postgresql"}},
 	{Engine: mydumper.Engine, reads: mydumper.Reads},
 	{Engine: flatfile.CSV, reads: flatfile.Reads(flatfile.CSV)},
 	{Engine: flatfile.TSV, reads: flatfile.Reads(flatfile.TSV)},
