@@ -105,4 +105,6 @@ func (p Proof) Begin(ctx context.Context, tables []Table, chunkRows int64) (int,
 func (p Proof) defers(table Table) bool { return p.Suspect != nil && table.Plan.Unstreamed != "" }
 
 // lasting reports whether an error would come again.
-func lasting(ctx context.Context, err error) bool { return ctx.Err() == nil && !drivers.IsTransient(err) }
+func lasting(ctx context.Context, err error) bool {
+	return ctx.Err() == nil && !drivers.IsTransient(err)
+}

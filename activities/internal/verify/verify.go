@@ -65,4 +65,3 @@ func (p Pair) Keys(ctx context.Context, table *plan.Table, keys []drivers.Key, f
 	}
 	return c.keys(ctx, keys, found)
 }
-
