@@ -113,7 +113,7 @@ func (r reading) want(t *testing.T, rows ...string) outcome {
 	return o
 }
 
-func (r reading) refused(t *testing.T, words ...string) *drivers.Refusal {
+func (r reading) refused(t *testing.T, words ...string) drivers.Refusal {
 	t.Helper()
 	o, err := r.read(t)
 	refusal := drivers.AsRefusal(err)
@@ -125,7 +125,7 @@ func (r reading) refused(t *testing.T, words ...string) *drivers.Refusal {
 			t.Fatalf("%.200q: the refusal lacks %q: %v", r.content, word, refusal)
 		}
 	}
-	return refusal
+	return *refusal
 }
 
 func (o outcome) columns() string {
