@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/defect"
 	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
 	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
 	"github.com/penstock-db/penstock/drivers/internal/mysqlrows"
@@ -41,6 +42,7 @@ func (s *Source) Split(ctx context.Context, table *drivers.Table, rows int64) (r
 
 // Read implements drivers.Source.
 func (s *Source) Read(ctx context.Context, what drivers.Selection, emit drivers.Emit) error {
+	emit = defect.Reading(what.Table, emit)
 	conditions, err := mysqlrows.Conditions(what)
 	if err != nil {
 		return err

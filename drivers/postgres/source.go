@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/defect"
 	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
 	"github.com/penstock-db/penstock/drivers/postgres/fence"
 	"github.com/penstock-db/penstock/drivers/postgres/internal/catalog"
@@ -72,6 +73,7 @@ func (s *source) reading(ctx context.Context, table *drivers.Table, read func(*p
 }
 
 func (s *source) Read(ctx context.Context, what drivers.Selection, emit drivers.Emit) error {
+	emit = defect.Reading(what.Table, emit)
 	table := what.Table
 	where, err := postgresconn.Condition(table.Name.String(), what.Where)
 	if err != nil {
