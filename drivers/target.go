@@ -16,6 +16,8 @@ type Target interface {
 	// Amend returns the steps that turn one shaped table into another that differs only in
 	// defaults, comments and indexes that are not unique. They need not create the new indexes.
 	Amend(from, to *Table) []Step
+	// Weigh returns bytes for each text, which are equal just when a key of the type takes the texts as equal.
+	Weigh(ctx context.Context, of Type, texts Row) (Row, error)
 
 	// Connect takes one connection, perhaps from a pool.
 	Connect(ctx context.Context) (Session, error)

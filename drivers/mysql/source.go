@@ -51,6 +51,7 @@ func (s *Source) Read(ctx context.Context, what drivers.Selection, emit drivers.
 	if err != nil {
 		return err
 	}
+	reader.Unreadable = what.Unreadable
 	return s.rows.With(ctx, func(conn *mysqlwire.Conn) error {
 		for _, condition := range conditions {
 			if err := reader.Read(ctx, conn, reader.Select(condition), emit); err != nil {

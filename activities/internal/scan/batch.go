@@ -113,7 +113,10 @@ func (b *batch) weigh(ctx context.Context, of drivers.Type, keys []drivers.Row, 
 	if len(texts) == 0 {
 		return nil
 	}
-	weights := texts
+	weights, err := b.Target.Weigh(ctx, of, texts)
+	if err != nil {
+		return err
+	}
 	for _, key := range keys {
 		if key[at] != nil {
 			key[at], weights = weights[0], weights[1:]

@@ -15,7 +15,10 @@ import (
 // Reader selects a table's rows and gives them their canonical text. It is for one goroutine.
 type Reader struct {
 	// Columns is the select list.
-	Columns  string
+	Columns string
+	// Unreadable is as in a drivers.Selection.
+	Unreadable func(*drivers.Refusal)
+
 	table    *drivers.Table
 	decoders []mysqltype.Decoder
 	floats   [][]byte
@@ -34,7 +37,7 @@ func NewReader(table *drivers.Table, unconverted bool) (*Reader, error) {
 		}
 	}
 	decoders, err := mysqltype.NewDecoders(table)
-	return &Reader{strings.Join(list, ", "), table, decoders, make([][]byte, len(list))}, err
+	return &Reader{Columns: strings.Join(list, ", "), table: table, decoders: decoders, floats: make([][]byte, len(list))}, err
 }
 
 // exactFloat gets around the text protocol, which rounds a FLOAT to six digits and a DOUBLE(M,D) to D.
@@ -70,7 +73,9 @@ func (r *Reader) Decode(row drivers.Row) error {
 	var refusal *drivers.Refusal
 	for i := range r.decoders {
 		value, err := r.decoders[i].Decode(row[i])
-		if err != nil {
+		if err != nil && r.Unreadable != nil {
+			r.Unreadable(drivers.AsRefusal(err))
+		} else if err != nil {
 			refusal = drivers.AsRefusal(err)
 			continue
 		}
