@@ -1,0 +1,102 @@
+package logtest
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/tests/servers"
+)
+
+// Current is the answer of an attempt that is still the latest.
+func Current(context.Context) error { return nil }
+
+// Fence returns the source's fence, and a scope of the followed tables.
+func (r *Rig) Fence(whole bool) (drivers.Fence, drivers.FenceScope) {
+	r.t.Helper()
+	fence, err := r.Source.Fence()
+	Must(r.t, err)
+	scope := drivers.FenceScope{Owner: r.Owner, Whole: whole}
+	for _, table := range r.Planned() {
+		scope.Tables = append(scope.Tables, table.Name)
+	}
+	return fence, scope
+}
+
+// CheckFence takes a fence through its whole life. waiting counts the statements of the
+// database that wait for a lock.
+func CheckFence(t *testing.T, engine drivers.Engine, db *servers.DB, whole bool, waiting string) {
+	r := Start(t, engine, db, `CREATE TABLE a (id INT PRIMARY KEY, n INT); CREATE TABLE b (id INT PRIMARY KEY);
+		CREATE TABLE other (id INT PRIMARY KEY); INSERT INTO a VALUES (1, 1)`)
+	ctx := t.Context()
+	fence, scope := r.Fence(whole)
+	raise := func(ctx context.Context) error { return fence.Raise(ctx, scope, Current) }
+	lift := func() { Must(t, fence.Lift(ctx, drivers.FenceScope{Owner: r.Owner, Whole: whole}, Current)) }
+	plan, refusals, err := fence.Describe(ctx, scope)
+	if err != nil || len(refusals) > 0 {
+		t.Fatal(refusals, err)
+	}
+	tables := r.Planned()
+	app := Connect(t, db)
+	wantFenced := func() {
+		t.Helper()
+		for _, write := range []string{"INSERT INTO b VALUES (9)", "UPDATE a SET n = 9", "DELETE FROM a"} {
+			if app.Try(write) == nil {
+				t.Fatalf("%s passed the fence", write)
+			}
+		}
+	}
+
+	overtaken := errors.New("a later attempt has begun")
+	late := func(context.Context) error { return overtaken }
+	if err := fence.Raise(ctx, scope, late); !errors.Is(err, overtaken) {
+		t.Fatalf("a late Raise gave %v", err)
+	}
+
+	// An open transaction holds the fence up, and the attempt leaves nothing behind.
+	app.Run("BEGIN", "INSERT INTO b VALUES (1)")
+	Blocks(t, "Raise", raise)
+	if count := db.SQL(t, waiting); count != "0" {
+		t.Fatalf("%s statements still wait on the source", count)
+	}
+	lift()
+	app.Run("UPDATE a SET n = 2", "COMMIT")
+	_, err = r.Drain()
+	Must(t, err)
+
+	Must(t, raise(ctx))
+	Must(t, raise(ctx))
+	wantFenced()
+	if err := fence.Lift(ctx, scope, late); !errors.Is(err, overtaken) {
+		t.Fatalf("a late Lift gave %v", err)
+	}
+	wantFenced()
+	r.Want("")
+	if r.Plan(); !reflect.DeepEqual(shapes(tables), shapes(r.Planned())) {
+		t.Errorf("the fence changed the catalog")
+	}
+	if !whole {
+		app.Run("INSERT INTO other VALUES (1)")
+	}
+	lift()
+	lift()
+	r.Want("INSERT INTO b VALUES (2)", "insert b 2")
+
+	Must(t, raise(ctx))
+	wantFenced()
+	db.SQL(t, strings.Join(plan.Lift, "; "))
+	app.Run("INSERT INTO b VALUES (3)", "UPDATE a SET n = 3", "DELETE FROM a")
+}
+
+func shapes(tables []*drivers.Table) []drivers.Table {
+	var copies []drivers.Table
+	for _, table := range tables {
+		shape := *table
+		shape.Rows, shape.Bytes = 0, 0
+		copies = append(copies, shape)
+	}
+	return copies
+}

@@ -1,0 +1,95 @@
+package fence_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/penstock-db/penstock/drivers/drivertest/logtest"
+	"github.com/penstock-db/penstock/drivers/postgres"
+	"github.com/penstock-db/penstock/tests/servers"
+)
+
+func start(t *testing.T, schema string) *logtest.Rig {
+	t.Parallel()
+	return logtest.Start(t, postgres.Engine, servers.Database(t, servers.Postgres), schema)
+}
+
+func TestFence(t *testing.T) {
+	t.Parallel()
+	logtest.CheckFence(t, postgres.Engine, servers.Database(t, servers.Postgres), false,
+		"SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
+}
+
+func TestNoWayAround(t *testing.T) {
+	r := start(t, `CREATE TABLE "P q" (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE part PARTITION OF "P q" DEFAULT`)
+	old := logtest.Connect(t, r.DB)
+	old.Run("BEGIN ISOLATION LEVEL REPEATABLE READ", "TABLE part")
+	fence, scope := r.Fence(true)
+	logtest.Must(t, fence.Raise(t.Context(), scope, logtest.Current))
+	if old.Try("INSERT INTO part VALUES (1)") == nil {
+		t.Error("an older snapshot passed the fence")
+	}
+	for _, write := range []string{
+		`INSERT INTO "P q" VALUES (1)`, "TRUNCATE part", "COPY part FROM STDIN;\n1\n\\.\n",
+		"SET session_replication_role = replica; INSERT INTO part VALUES (1)",
+	} {
+		if _, err := r.DB.Try(write); err == nil || !strings.Contains(err.Error(), "fenced") {
+			t.Errorf("%s: %v", write, err)
+		}
+	}
+}
+
+func TestLiftLetsWritesThroughBeforeAReaderEnds(t *testing.T) {
+	r := start(t, "CREATE TABLE a (id int PRIMARY KEY)")
+	fence, scope := r.Fence(true)
+	logtest.Must(t, fence.Raise(t.Context(), scope, logtest.Current))
+	reader := logtest.Connect(t, r.DB)
+	reader.Run("BEGIN", "TABLE a")
+	lifted := make(chan error)
+	go func() { lifted <- fence.Lift(context.Background(), scope, logtest.Current) }()
+	logtest.Eventually(t, "a write", func() bool {
+		_, err := r.DB.Try("INSERT INTO a VALUES (1)")
+		return err == nil
+	})
+	reader.Run("COMMIT")
+	logtest.Must(t, <-lifted)
+	if left := r.DB.SQL(t, `SELECT tgname FROM pg_trigger UNION SELECT nspname FROM pg_namespace WHERE nspname ~ 'penstock'`); left != "" {
+		t.Errorf("left behind: %s", left)
+	}
+}
+
+func TestWritersInEveryOrderMeetNoDeadlock(t *testing.T) {
+	const tables = 6
+	var schema string
+	for i := range tables {
+		schema += fmt.Sprintf("CREATE TABLE t%d (id serial PRIMARY KEY);", i)
+	}
+	r := start(t, schema)
+	var writers, started sync.WaitGroup
+	for range 4 {
+		app := logtest.Connect(t, r.DB)
+		started.Add(1)
+		begun := sync.OnceFunc(started.Done)
+		writers.Go(func() {
+			var err error
+			for ; err == nil; begun() {
+				script := "SELECT 1"
+				for _, i := range rand.Perm(tables) {
+					script += fmt.Sprintf("; INSERT INTO t%d DEFAULT VALUES; SELECT pg_sleep(0.003)", i)
+				}
+				err = app.Try(script)
+			}
+			if !strings.Contains(err.Error(), "fenced") {
+				t.Error(err)
+			}
+		})
+	}
+	started.Wait()
+	fence, scope := r.Fence(true)
+	logtest.Must(t, fence.Raise(t.Context(), scope, logtest.Current))
+	writers.Wait()
+}
