@@ -1,0 +1,36 @@
+package fuzz
+
+import (
+	"flag"
+	"strings"
+	"testing"
+)
+
+var (
+	first = flag.Int("first", 0, "the first seed")
+	seeds = flag.Int("seeds", 0, "how many seeds to run on each source")
+)
+
+// The default is three batches, one for each target engine.
+func TestSeeds(t *testing.T) {
+	t.Parallel()
+	count := *seeds
+	if count == 0 {
+		count = 3 * batchSize
+	}
+	convergeAll(t, *first, count)
+}
+
+func TestDeliberateDefectsAreFound(t *testing.T) {
+	t.Parallel()
+	for _, defect := range []string{"commented-truncate", "skip-cascade", "position-before-data"} {
+		t.Run(defect, func(t *testing.T) {
+			t.Parallel()
+			failure := trial{source: fromMySQL, count: batchSize, defect: "defect." + defect}.run(t)
+			// A skipped cascade may already fail the target's foreign key.
+			if !strings.Contains(failure, "rows differ in") && (defect != "skip-cascade" || !strings.Contains(failure, "foreign key")) {
+				t.Errorf("the defect was not found: %q", failure)
+			}
+		})
+	}
+}
