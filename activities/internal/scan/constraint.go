@@ -63,9 +63,10 @@ func uniqueKeys(tables []*plan.Table) []constraint {
 
 // foreignKeys lists the foreign keys that the run will hold the rows to.
 func foreignKeys(tables []*plan.Table) []constraint {
+	// A target may call a parent by either of its names.
 	parents := map[drivers.Name]*plan.Table{}
 	for _, table := range tables {
-		parents[table.To.Name] = table
+		parents[table.From.Name], parents[table.To.Name] = table, table
 	}
 	var all []constraint
 	for _, table := range tables {
