@@ -27,7 +27,7 @@ type testCase struct {
 // A path takes the case's blocks of SQL to the target, and returns how penstock ended.
 type path func(t *testing.T, blocks []string, source *servers.DB, m *harness.Migration) harness.Result
 
-var paths = map[string]path{"copy": byCopy, "stream": byStream}
+var paths = map[string]path{"copy": byCopy, "stream": byStream, "dump": byDump}
 
 func byCopy(t *testing.T, blocks []string, source *servers.DB, m *harness.Migration) harness.Result {
 	for _, block := range blocks {
@@ -53,6 +53,17 @@ func foretold(t *testing.T, scan, run harness.Result) {
 		t.Errorf("the run names none of the scan's columns:\n%s\n%s", scan, run)
 	}
 }
+
+func byDump(t *testing.T, blocks []string, source *servers.DB, m *harness.Migration) harness.Result {
+	for _, block := range blocks {
+		source.SQL(t, block)
+	}
+	m.Source = source.Dump(t)
+	return m.Migrate()
+}
+
+// rounded is what becomes of the cases' FLOAT values in a dump, which has six digits of each.
+var rounded = strings.NewReplacer("\t8.388608e+06\t", "\t8.38861e+06\t", "\t1.2345679\t", "\t1.23457\t")
 
 func byStream(t *testing.T, blocks []string, source *servers.DB, m *harness.Migration) harness.Result {
 	last := len(blocks) - 1
@@ -87,7 +98,14 @@ func TestCases(t *testing.T) {
 			if c.Paths == nil {
 				c.Paths = []string{"copy", "stream"}
 			}
+			if file == "values.toml" && c.Source != servers.Postgres {
+				c.Paths = append(c.Paths, "dump")
+			}
 			for _, name := range c.Paths {
+				c := c
+				if name == "dump" && c.Want != nil {
+					c.Want = new(rounded.Replace(*c.Want))
+				}
 				t.Run(name+"/"+strings.TrimSuffix(file, ".toml")+"/"+c.ID, func(t *testing.T) {
 					t.Parallel()
 					c.judge(t, paths[name])

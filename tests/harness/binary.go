@@ -67,7 +67,7 @@ func poll(holds func() bool) bool {
 		if holds() {
 			return true
 		}
-		time.Sleep(min(10*time.Millisecond+2*time.Since(asked)+time.Since(start)/20, 2*time.Second))
+		time.Sleep(min(10*time.Millisecond+4*time.Since(asked)+time.Since(start)/20, 2*time.Second))
 	}
 	return false
 }

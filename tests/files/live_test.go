@@ -1,0 +1,153 @@
+package files
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/mydumper"
+	"github.com/penstock-db/penstock/drivers/mysql"
+	"github.com/penstock-db/penstock/tests/servers"
+)
+
+// The core and the targets see nothing of a source but its catalog, rows and counters. So where
+// those are a server's own, a dump gives the same target as that server, in any engine.
+func TestADumpReadsAsItsServerDoes(t *testing.T) {
+	t.Parallel()
+	var content struct {
+		Case []struct {
+			ID, Schema, Rows, Changes string
+			Source                    servers.Engine
+		}
+	}
+	_, err := toml.DecodeFile("../cases/values.toml", &content)
+	must(t, err)
+	for _, c := range content.Case {
+		if c.Source != servers.Postgres {
+			t.Run(c.ID, func(t *testing.T) {
+				t.Parallel()
+				// The dump rounds these two FLOAT values, so the server gets ones that it keeps.
+				rows := strings.NewReplacer(" 8388608, 0.3", " 8388610, 0.3", "1.2345679", "1.23457").Replace(c.Rows)
+				wantAsLive(t, c.Source, c.Schema+rows+c.Changes)
+			})
+		}
+	}
+}
+
+func TestADumpsSchemaIsItsServers(t *testing.T) {
+	t.Parallel()
+	const shared = `
+		CREATE TABLE owner (id INT UNSIGNED AUTO_INCREMENT PRIMARY KEY, code INT(5) ZEROFILL, place POINT, UNIQUE KEY code (code)) AUTO_INCREMENT = 40;
+		CREATE TABLE ` + "`pet.1`" + ` (owner INT UNSIGNED, name VARCHAR(9) CHARSET latin1 DEFAULT 'é', wide VARCHAR(9) CHARSET utf16,
+		  born YEAR, doc JSON, twice INT AS (born * 2) STORED, KEY (name(3)), CHECK (born <> 1999),
+		  FOREIGN KEY (owner) REFERENCES owner (id) ON DELETE CASCADE) COMMENT 'it''s';
+		CREATE TABLE part (id INT PRIMARY KEY) PARTITION BY HASH (id) PARTITIONS 2;
+		INSERT INTO owner (code, place) VALUES (7, POINT(1, 2));
+		INSERT INTO ` + "`pet.1`" + ` (owner, wide, born, doc) VALUES (40, '"é', 0, '{"a": "é"}');
+		CREATE VIEW z AS SELECT id FROM owner;
+		CREATE VIEW a AS SELECT id FROM z;
+		CREATE EVENT tidy ON SCHEDULE EVERY 1 DAY DISABLE DO DELETE FROM part;
+		CREATE TRIGGER stamp BEFORE INSERT ON part FOR EACH ROW SET NEW.id = NEW.id + 1;
+		DELIMITER //
+		CREATE PROCEDURE two() BEGIN SELECT 1;
+		SELECT 'a;b'; END//
+		DELIMITER ;
+		INSERT INTO part SELECT i FROM `
+	for engine, own := range map[servers.Engine]string{
+		servers.MySQL: "",
+		servers.MariaDB: `CREATE SEQUENCE ticket INCREMENT BY 5 NOCACHE;
+			CREATE TABLE seat (id BIGINT PRIMARY KEY DEFAULT NEXTVAL(ticket), at TIMESTAMP DEFAULT CURRENT_TIMESTAMP); INSERT INTO seat () VALUES ();`,
+	} {
+		t.Run(string(engine), func(t *testing.T) {
+			t.Parallel()
+			wantAsLive(t, engine, shared+engine.Series(3000)+";ANALYZE TABLE part;"+own, "--compress", "--rows", "1000", "--statement-size", "2000")
+		})
+	}
+}
+
+func wantAsLive(t *testing.T, engine servers.Engine, sql string, args ...string) {
+	db := servers.Database(t, engine)
+	db.SQL(t, sql)
+	dump := db.Dump(t, append(args, "--triggers", "--routines", "--events")...)
+	live, dumped := contents(t, mysql.Engine, db.URL), contents(t, mydumper.Engine, dump)
+	for part := range maps.Keys(live) {
+		if dumped[part] != live[part] {
+			t.Errorf("%s: the dump has\n%.2000s\nthe server has\n%.2000s", part, dumped[part], live[part])
+		}
+	}
+	if len(dumped) != len(live) {
+		t.Errorf("the dump has %v", slices.Sorted(maps.Keys(dumped)))
+	}
+}
+
+// contents returns what a source and its auditor give, in parts that can be compared.
+func contents(t *testing.T, engine drivers.Engine, address string) map[string]string {
+	ctx, endpoint := t.Context(), drivers.Endpoint{Address: address}
+	source, err := engine.OpenSource(ctx, endpoint)
+	must(t, err)
+	auditor, err := engine.OpenAuditor(ctx, endpoint)
+	must(t, err)
+	defer func() { _, _ = source.Close(), auditor.Close() }()
+	catalog, err := source.Catalog(ctx)
+	must(t, err)
+	parts := map[string]string{"dialect": string(source.Server().Dialect), "refusals": fmt.Sprint(catalog.Refusals)}
+	for _, object := range catalog.Objects {
+		// The settings before it are not all in a dump.
+		sql := object.Steps[0].SQL
+		parts[object.Kind+" "+object.Name.Name] = fmt.Sprint(object.Needs, object.Implied, sql[len(sql)-1])
+	}
+	for _, table := range catalog.Tables {
+		parts["table "+table.Name.Name] = declared(t, table)
+		table.Columns = slices.Clone(table.Columns)
+		for i := range table.Columns {
+			table.Columns[i].Computed = table.Columns[i].Generated != ""
+		}
+		var copied, audited []string
+		ranges, err := source.Split(ctx, &table, 500)
+		must(t, err)
+		for _, keys := range ranges {
+			must(t, source.Read(ctx, drivers.Selection{Table: &table, Range: keys}, collect(&table, &copied)))
+		}
+		must(t, auditor.Scan(ctx, drivers.Audit{Table: &table}, collect(&table, &audited)))
+		counters, err := source.Counters(ctx, []*drivers.Table{&table})
+		must(t, err)
+		counters = slices.DeleteFunc(counters, func(c drivers.Counter) bool { return c.Column == "" })
+		parts["counters of "+table.Name.Name] = fmt.Sprint(counters)
+		parts["rows of "+table.Name.Name] = fmt.Sprint(slices.Sorted(slices.Values(copied)))
+		parts["audited rows of "+table.Name.Name] = fmt.Sprint(slices.Sorted(slices.Values(audited)))
+	}
+	return parts
+}
+
+// declared is the table without what only tells how to read it.
+func declared(t *testing.T, table drivers.Table) string {
+	table.Storage, table.Wire, table.Unfollowable, table.Rows, table.Bytes = "", "", "", 0, 0
+	table.Native = maps.Clone(table.Native)
+	maps.DeleteFunc(table.Native, func(key, _ string) bool { return strings.HasPrefix(key, "dump_") })
+	text, err := json.Marshal(table)
+	must(t, err)
+	return string(text)
+}
+
+// collect spells each row as a key of all its stored columns, which leaves no freedom of spelling.
+func collect(table *drivers.Table, rows *[]string) drivers.Emit {
+	whole, nulls := drivers.Table{Columns: table.Columns}, make([]bool, len(table.Columns))
+	for i, column := range table.Columns {
+		if !column.Computed {
+			whole.Key = append(whole.Key, i)
+		}
+	}
+	return func(row drivers.Row) error {
+		for _, at := range whole.Key {
+			nulls[at] = row[at] == nil
+		}
+		*rows = append(*rows, fmt.Sprintf("%q %v", whole.RowKey(row).Values(), nulls))
+		return nil
+	}
+}

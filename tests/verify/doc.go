@@ -1,0 +1,2 @@
+// Package verify holds the end-to-end tests of the verifier.
+package verify
