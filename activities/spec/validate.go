@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // MaxParallelism is the most chunks that are copied at once.
@@ -84,7 +85,7 @@ func oneOf(key, value string, allowed ...string) error {
 // NameRule says what IsName accepts.
 const NameRule = "has up to 100 letters, digits, dots, dashes and underscores, and begins with a letter or a digit"
 
-var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,99}$`)
+var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 // IsName reports whether text can name a connection or a migration. No URL or DSN can.
-func IsName(text string) bool { return namePattern.MatchString(text) }
+func IsName(text string) bool { return utf8.RuneCountInString(text) <= 100 && namePattern.MatchString(text) }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	sdk "go.temporal.io/sdk/worker"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
@@ -38,6 +39,8 @@ func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	// Otherwise each worker starts by hashing this whole executable.
+	sdk.SetBinaryChecksum("penstock " + release())
 
 	a := &app{out: os.Stdout, screen: newScreen(os.Stderr)}
 	root := a.root()

@@ -134,16 +134,18 @@ func (a *app) watch(ctx context.Context, s *session) (spec.Status, error) {
 		result, failure = awaitResult(running, s.client, s.id)
 	}()
 	shown := newProgress(a.screen)
-	for {
+	for wait := refresh; ; {
 		select {
 		case <-done:
 			if failure != nil {
 				return result, failure
 			}
 			return o.detail(ctx, result), nil
-		case <-time.After(refresh):
+		case <-time.After(wait):
 		}
+		asked := time.Now()
 		seen, err := o.look(running)
+		wait = afterLook(time.Since(asked))
 		if running.Err() != nil {
 			continue
 		}

@@ -11,13 +11,16 @@ import (
 )
 
 const (
-	// refresh is the time between two looks at a running migration.
+	// refresh is the least time between two looks at a running migration.
 	refresh = 500 * time.Millisecond
 	// plainInterval is the least time between two plain lines of one phase.
 	plainInterval = 5 * time.Second
 	// rateWindow is how far back a rate looks. Rows count when their chunk commits, so it spans several.
 	rateWindow = 20 * time.Second
 )
+
+// afterLook is how long to wait after a look that took so long, so that watching takes little from the work.
+func afterLook(took time.Duration) time.Duration { return min(max(10*took, refresh), 6*refresh) }
 
 // progress shows a running migration: as a block that is redrawn on a terminal, and as plain lines elsewhere.
 type progress struct {
