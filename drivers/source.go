@@ -60,6 +60,7 @@ type Counter struct {
 	Column   string `json:"column,omitempty"`
 	Sequence Name   `json:"sequence,omitzero"`
 	// Value is the last number handed out if Used, else the next. Step is the increment.
+	// No Value asks a target only to keep the column's counter past the values that its table holds.
 	Value string `json:"value"`
 	Used  bool   `json:"used,omitempty"`
 	Step  int64  `json:"step"`

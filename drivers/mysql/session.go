@@ -90,6 +90,9 @@ func (s *session) SetCounters(ctx context.Context, counters []drivers.Counter) e
 		current[row[0]], sequences[row[0]] = row[2], row[1] == "SEQUENCE"
 	}
 	for _, counter := range counters {
+		if counter.Value == "" {
+			continue // AUTO_INCREMENT passes each value that is written
+		}
 		next, ok := new(big.Int).SetString(counter.Value, 10)
 		if !ok {
 			return &drivers.Refusal{Table: counter.Table.Name, Column: counter.Column, Cause: "has a counter that is not an integer."}

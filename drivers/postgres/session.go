@@ -163,6 +163,12 @@ func (s *session) SetCounters(ctx context.Context, counters []drivers.Counter) e
 		var tables, columns, sequences, values []string
 		var used []bool
 		for _, counter := range some {
+			if counter.Value == "" {
+				if err := s.passStored(ctx, counter.Table, counter.Column); err != nil {
+					return postgresconn.ClassifyFor(counter.Table.String(), err)
+				}
+				continue
+			}
 			sequence := ""
 			if counter.Sequence.Name != "" {
 				sequence = postgresconn.QuoteName(counter.Sequence)

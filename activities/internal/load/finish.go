@@ -17,8 +17,11 @@ func (s *Schema) SetCounters(ctx context.Context) error {
 		tables[i] = &table.Plan.From
 	}
 	counters, err := s.Source.Counters(ctx, tables)
-	if err != nil || len(counters) == 0 {
+	if err != nil {
 		return err
+	}
+	if counters = append(counters, s.unmatchedCounters(counters)...); len(counters) == 0 {
+		return nil
 	}
 	for i, counter := range counters {
 		counters[i].Table, counters[i].Column = drivers.Name{}, ""
@@ -34,6 +37,24 @@ func (s *Schema) SetCounters(ctx context.Context) error {
 	}
 	defer writer.Release()
 	return writer.SetCounters(ctx, counters)
+}
+
+// unmatchedCounters lists the counters of the target's own tables for which the source has none, as a flat file never has.
+func (s *Schema) unmatchedCounters(own []drivers.Counter) (unmatched []drivers.Counter) {
+	matched := map[drivers.Counter]bool{}
+	for _, counter := range own {
+		matched[drivers.Counter{Table: counter.Table, Column: counter.Column}] = true
+	}
+	for _, table := range s.Tables {
+		for at, column := range table.Plan.To.Columns {
+			counter := drivers.Counter{Table: table.Plan.From.Name, Column: table.Plan.From.Columns[at].Name}
+			numeric := column.Type.Kind == drivers.Integer || column.Type.Kind == drivers.Decimal
+			if table.Plan.Adopted && column.Counter && numeric && !matched[counter] {
+				unmatched = append(unmatched, counter)
+			}
+		}
+	}
+	return unmatched
 }
 
 // Enlist records a writer beside the applier, in the epoch in which the schema was read.
