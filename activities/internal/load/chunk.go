@@ -89,9 +89,6 @@ func (j Job) Copy(ctx context.Context, number int) (Copied, error) {
 // readChunk returns a pending chunk, with those of its pieces that are not void.
 func (j Job) readChunk(ctx context.Context, number int) (chunk ledger.Chunk, pieces []piece, pending bool, err error) {
 	err = j.Ledger.Do(ctx, func(tx ledger.Tx) (err error) {
-		if err := j.confirmKey(ctx, tx); err != nil {
-			return err
-		}
 		if chunk, pending, err = ledger.Pending.Get(ctx, tx, ledger.Number(number), drivers.Unlocked); err != nil {
 			return err
 		}
@@ -100,9 +97,13 @@ func (j Job) readChunk(ctx context.Context, number int) (chunk ledger.Chunk, pie
 			if err != nil {
 				return err
 			}
-			if found && table.Generation == part.Generation {
-				pieces = append(pieces, piece{Table: table, keys: part.Range})
+			if !found || table.Generation != part.Generation {
+				continue
 			}
+			if err := j.confirmKey(ctx, tx, table.Plan); err != nil {
+				return err
+			}
+			pieces = append(pieces, piece{Table: table, keys: part.Range})
 		}
 		return nil
 	})

@@ -46,9 +46,9 @@ func (j Job) checkKey(head ledger.Head) error {
 	return nil
 }
 
-// confirmKey is checkKey for a step that has not read the head.
-func (j Job) confirmKey(ctx context.Context, tx ledger.Tx) error {
-	if !NeedsKey(j.Spec) {
+// confirmKey is checkKey for a chunk. It goes by the table's rules, since a chunk's spec comes without any.
+func (j Job) confirmKey(ctx context.Context, tx ledger.Tx, table *plan.Table) error {
+	if j.Spec.Redact = table.Redact; !NeedsKey(j.Spec) {
 		return nil
 	}
 	head, err := tx.Head(ctx, drivers.Unlocked)
