@@ -100,11 +100,32 @@ func (d *decoder) bytes(value []byte) ([]byte, *flaw) {
 
 var yes, no = []byte("1"), []byte("0")
 
+// spreadsheetBool reads true or false, or the word in capitals that a spreadsheet saves for it in
+// German, French, Spanish, Italian, Portuguese or Dutch. It gives nil for anything else.
+func spreadsheetBool(value []byte) []byte {
+	switch string(value) {
+	case "WAHR", "VRAI", "VERDADERO", "VERO", "VERDADEIRO", "WAAR":
+		return yes
+	case "FALSCH", "FAUX", "FALSO", "ONWAAR":
+		return no
+	}
+	switch {
+	case bytes.EqualFold(value, []byte("true")):
+		return yes
+	case bytes.EqualFold(value, []byte("false")):
+		return no
+	}
+	return nil
+}
+
 func decodeBool(value []byte) ([]byte, *flaw) {
+	if truth := spreadsheetBool(value); truth != nil {
+		return truth, nil
+	}
 	switch strings.ToLower(string(value)) {
-	case "1", "t", "true", "y", "yes":
+	case "1", "t", "y", "yes":
 		return yes, nil
-	case "0", "f", "false", "n", "no":
+	case "0", "f", "n", "no":
 		return no, nil
 	}
 	return nil, flawBool

@@ -1,7 +1,6 @@
 package flatfile
 
 import (
-	"bytes"
 	"strconv"
 
 	"github.com/penstock-db/penstock/drivers"
@@ -74,7 +73,7 @@ func (g *guess) classify(c cell, o *options, line int64) class {
 			g.addNumber(n, line)
 			return classNumber
 		}
-		if bytes.EqualFold(value, []byte("true")) || bytes.EqualFold(value, []byte("false")) {
+		if spreadsheetBool(value) != nil {
 			return classBool
 		}
 		if o.Decimal == "" && needsMark(value) {

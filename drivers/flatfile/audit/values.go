@@ -31,8 +31,8 @@ func newValues(table *drivers.Table, options drivers.FileOptions) *values {
 }
 
 var truths = map[string]string{
-	"1": "1", "t": "1", "true": "1", "y": "1", "yes": "1",
-	"0": "0", "f": "0", "false": "0", "n": "0", "no": "0",
+	"1": "1", "t": "1", "true": "1", "y": "1", "yes": "1", "wahr": "1", "vrai": "1", "verdadero": "1", "vero": "1", "verdadeiro": "1", "waar": "1",
+	"0": "0", "f": "0", "false": "0", "n": "0", "no": "0", "falsch": "0", "faux": "0", "falso": "0", "onwaar": "0",
 }
 
 func (v *values) canonical(column *drivers.Column, f field) ([]byte, error) {
