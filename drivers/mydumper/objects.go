@@ -183,11 +183,14 @@ func (d *dump) addSequenceTable(ctx context.Context, t *table, path string) {
 		d.report(flawAt(0, nil, "a sequence whose one row is not in the dump"), "", path)
 		return
 	}
-	row, cycles := rows[0], "nocycle"
+	row, cycles, caching := rows[0], "nocycle", "nocache"
+	if string(row[cache]) != "0" {
+		caching = "cache " + string(row[cache])
+	}
 	if string(row[cycle]) != "0" {
 		cycles = "cycle"
 	}
-	sql := fmt.Sprintf("CREATE SEQUENCE %s start with %s minvalue %s maxvalue %s increment by %s cache %s %s ENGINE=%s",
-		mysqlconn.Quote(t.Name.Name), row[start], row[least], row[greatest], row[step], row[cache], cycles, t.Native[mysqlddl.Engine])
+	sql := fmt.Sprintf("CREATE SEQUENCE %s start with %s minvalue %s maxvalue %s increment by %s %s %s ENGINE=%s",
+		mysqlconn.Quote(t.Name.Name), row[start], row[least], row[greatest], row[step], caching, cycles, t.Native[mysqlddl.Engine])
 	d.addSequence(mysqlddl.Definition{Kind: "sequence", Name: t.Name.Name, SQL: sql}, string(row[next]))
 }

@@ -117,8 +117,9 @@ func contents(t *testing.T, engine drivers.Engine, address string) map[string]st
 		must(t, auditor.Scan(ctx, drivers.Audit{Table: &table}, collect(&table, &audited)))
 		counters, err := source.Counters(ctx, []*drivers.Table{&table})
 		must(t, err)
-		counters = slices.DeleteFunc(counters, func(c drivers.Counter) bool { return c.Column == "" })
-		parts["counters of "+table.Name.Name] = fmt.Sprint(counters)
+		for _, counter := range counters {
+			parts[fmt.Sprint("counter of ", counter.Table, counter.Column)] = fmt.Sprint(counter.Value, counter.Used)
+		}
 		parts["rows of "+table.Name.Name] = fmt.Sprint(slices.Sorted(slices.Values(copied)))
 		parts["audited rows of "+table.Name.Name] = fmt.Sprint(slices.Sorted(slices.Values(audited)))
 	}

@@ -93,14 +93,15 @@ func TestEveryRuleOnEveryTypeMeansTheSameOnBothTargets(t *testing.T) {
 				for j, c := range typesOf(engine) {
 					table, column := i%len(tables), fmt.Sprintf("r%d_%d", i, j)
 					name := fmt.Sprintf("t%d.%s", table, column)
-					tables[table] = append(tables[table], column+" "+c.native+" DEFAULT '42'")
+					tables[table] = append(tables[table], column+" "+c.native)
 					if all[name] = r.text; c.takes(r) {
 						fitting[name] = r.text
 					}
 				}
 			}
 			for i, columns := range tables {
-				script += fmt.Sprintf("CREATE TABLE t%d (id int PRIMARY KEY, %s); INSERT INTO t%[1]d (id) VALUES (1), (2), (3);", i, strings.Join(columns, ", "))
+				script += fmt.Sprintf("CREATE TABLE t%d (id int PRIMARY KEY, %s); INSERT INTO t%[1]d VALUES (1%[3]s), (2%[3]s), (3%[3]s);",
+					i, strings.Join(columns, ", "), strings.Repeat(", '42'", len(columns)))
 			}
 			source.SQL(t, script)
 

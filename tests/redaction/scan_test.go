@@ -34,16 +34,16 @@ func TestScanFindsWhatStopsMySQLToPostgres(t *testing.T) {
 	source, target := servers.Database(t, servers.MySQL), servers.Database(t, servers.Postgres)
 	source.SQL(t, `SET sql_mode = '', foreign_key_checks = 0;
 		CREATE TABLE tag (name VARCHAR(9) COLLATE utf8mb4_bin PRIMARY KEY, code VARCHAR(9) UNIQUE);
-		CREATE TABLE item (id INT PRIMARY KEY, due DATE, body TEXT, ok TINYINT(1), old VARCHAR(9) CHARSET ascii NOT NULL DEFAULT '',
+		CREATE TABLE item (id INT PRIMARY KEY, due DATE, body TEXT, ok TINYINT(1), old VARCHAR(9) CHARSET cp1250 NOT NULL DEFAULT '',
 			code VARCHAR(9), FOREIGN KEY (code) REFERENCES tag (code));
 		INSERT INTO tag VALUES ('a', 'red'), ('a\0', 'blue');
 		INSERT INTO item (id, due, body, ok, code) SELECT i, IF(i % 100, '2020-01-01', '0000-00-00'), 'fine', 1, 'red' FROM `+servers.MySQL.Series(1000)+`;
 		UPDATE item SET body = 'a\0', ok = 2 WHERE id IN (7, 900);
-		UPDATE item SET old = _ascii X'E9' WHERE id IN (8, 9);
+		UPDATE item SET old = _cp1250 X'81' WHERE id IN (8, 9);
 		UPDATE item SET code = IF(id = 3, 'gone', 'RED') WHERE id IN (3, 4);
 		ANALYZE TABLE item`)
 	m := harness.New(t, source.URL, target.URL, "--chunk-rows", "300")
-	rest := []string{"item.old 2 id = 8; id = 9: ascii", "item.code 2 id = 3; id = 4: refers to"}
+	rest := []string{"item.old 2 id = 8; id = 9: cp1250", "item.code 2 id = 3; id = 4: refers to"}
 	wantFindings(t, m, append(rest,
 		"item.due 10 id = 100; id = 200; id = 300; id = 400; id = 500: --zero-date",
 		"item.body 2 id = 7; id = 900: --text-nul strip", "tag.name 1 : --text-nul strip",

@@ -37,6 +37,11 @@ func (db *DB) dumpTool(t testing.TB, program string, args []string) {
 			}
 		}
 		cmd.Env = append(os.Environ(), libraryPath(folder))
+		// MySQL's way to log in is a plugin of the client library, if that was unpacked here too.
+		plugins, _ := filepath.Glob(filepath.Join(folder, "usr/lib/*/libmariadb3/plugin"))
+		for _, path := range plugins {
+			cmd.Env = append(cmd.Env, "MARIADB_PLUGIN_DIR="+path)
+		}
 		return os.WriteFile(whole, nil, 0o644)
 	})
 	if err != nil {

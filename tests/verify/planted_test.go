@@ -77,8 +77,8 @@ func TestKeysThatSortDifferently(t *testing.T) {
 	harness.Each(t, bothWays, func(t *testing.T, source, target *servers.DB) {
 		// The first characters fall in another order by bytes than by any collation for people.
 		source.SQL(t, fmt.Sprintf(`CREATE TABLE term (word VARCHAR(40), code CHAR(6), n INT, PRIMARY KEY (word, code));
-			INSERT INTO term SELECT CONCAT(SUBSTR('aB_é-Z ß0', 1 + i %% 9, 1), MD5(CONCAT(i, ''))), 'x', i FROM %s;
-			INSERT INTO term VALUES ('it''s', 'y', 0), ('Ünï', 'y', -1)`, source.Engine.Series(20_000)))
+			INSERT INTO term SELECT CONCAT(SUBSTR('aB_é-Z ß0', CAST(1 + i %% 9 AS %s), 1), MD5(CONCAT(i, ''))), 'x', i FROM %s;
+			INSERT INTO term VALUES ('it''s', 'y', 0), ('Ünï', 'y', -1)`, map[servers.Engine]string{mysql: "SIGNED", postgres: "int"}[source.Engine], source.Engine.Series(20_000)))
 		m := harness.New(t, source.URL, target.URL, "--chunk-rows", "3000")
 		m.Migrate().Want(0, "1 table equal")
 		m.Verify("--depth", "sample").Want(0, "sample")
