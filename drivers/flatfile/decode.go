@@ -17,20 +17,20 @@ const (
 )
 
 var (
-	flawNumber   = &flaw{"is not a number there.", "Correct it, or check --decimal-mark." + orNull}
+	flawNumber   = &flaw{"has a value there that is not a number.", "Correct it, or check --decimal-mark." + orNull}
 	flawFraction = &flaw{"has a fraction there, but the column holds integers.", "Correct it, or change the column's type."}
 	flawMark     = &flaw{
 		"has a number there whose comma or point could mark a fraction or thousands.",
 		"Pass --decimal-mark comma for 1.234,5 or --decimal-mark point for 1,234.5.",
 	}
-	flawBool     = &flaw{"is neither true nor false there.", "Write true, false, yes, no, 1 or 0." + orNull}
-	flawClock    = &flaw{"is not a time there.", "Write it as HH:MM:SS." + orNull}
+	flawBool     = &flaw{"has a value there that is neither true nor false.", "Write true, false, yes, no, 1 or 0." + orNull}
+	flawClock    = &flaw{"has a value there that is not a time.", "Write it as HH:MM:SS." + orNull}
 	flawTimed    = &flaw{"has a time of day there, but the column holds dates.", "Remove it, or change the column's type."}
 	flawFine     = &flaw{"has a time there that is finer than a microsecond.", "Round it, or change the column to text."}
 	flawNoZone   = &flaw{"has a time there with no zone, but the column holds instants.", "Name the zone, such as --source-time-zone UTC."}
 	flawGap      = &flaw{"has a time there that the zone's clocks skipped or showed twice.", "Write it with its offset, such as +02:00."}
-	flawUUID     = &flaw{"is not a UUID there.", "Correct it." + orNull}
-	flawHex      = &flaw{`is not hexadecimal there, after \x or 0x.`, "Correct it."}
+	flawUUID     = &flaw{"has a value there that is not a UUID.", "Correct it." + orNull}
+	flawHex      = &flaw{`has a value there that is not hexadecimal after its \x or 0x.`, "Correct it."}
 	flawGeometry = &flaw{"has a geometry there, which flat files do not carry.", "Load it into a text column, and convert it on the target."}
 
 	zeroDate = regexp.MustCompile(`^0000-00-00( 00:00:00(\.0+)?)?$`)

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	flawDate      = &flaw{"is not a date there.", "Write it as YYYY-MM-DD, with a time as HH:MM:SS." + orNull}
+	flawDate      = &flaw{"has a value there that is not a date.", "Write it as YYYY-MM-DD, with a time as HH:MM:SS." + orNull}
 	flawDateOrder = &flaw{"has a date there whose day and month could be either way round.", "Pass --date-order dmy or --date-order mdy."}
 	flawCentury   = &flaw{"has a date there with no century.", "Save the file with years of four digits."}
 	flawCalendar  = &flaw{"has a date there that is not in the calendar.", "Correct it, or check --date-order."}

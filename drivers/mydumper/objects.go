@@ -20,11 +20,13 @@ var (
 	// Inside a body, mydumper puts a space between each semicolon and a line end. Where an editor
 	// has done so everywhere, what mydumper writes next still shows the end.
 	bodyEnd = regexp.MustCompile(`;(\r?\n|\s+(SET character_set_client = @PREV_|DO SETVAL\())`)
-	// Around each object it saves, sets and restores the character sets. 0.10 leaves some values out.
+	// Around each object it saves, sets and restores the character sets.
 	charsetSetting = regexp.MustCompile(`(?i)^SET (?:@PREV_\w+=@@\w+|(character_set_client|character_set_results|collation_connection) = (@?\w*))$`)
-	dropBefore     = regexp.MustCompile("^DROP [A-Z ]+ IF EXISTS (`([^`]|``)+`|\"([^\"]|\"\")+\")$")
-	setValue       = regexp.MustCompile(`^DO SETVAL\(.+, (-?\d+), 0\)$`)
-	increment      = regexp.MustCompile(`(?i) increment by (-?\d+)`)
+	// For a routine on MySQL 8.4, 0.10 writes its comment, unquoted, as both character sets, and the client's as the collation.
+	shiftedSettings = regexp.MustCompile(`(?s)^SET character_set_client = (.*?);\s+SET character_set_results = (.*?);\s+SET collation_connection = (\w+);`)
+	dropBefore      = regexp.MustCompile("^DROP [A-Z ]+ IF EXISTS (`([^`]|``)+`|\"([^\"]|\"\")+\")$")
+	setValue        = regexp.MustCompile(`^DO SETVAL\(.+, (-?\d+), 0\)$`)
+	increment       = regexp.MustCompile(`(?i) increment by (-?\d+)`)
 )
 
 func (d *dump) addObjects() {
@@ -60,6 +62,11 @@ func (d *dump) readObjects(path string) error {
 	charsets := map[string]string{}
 	for !file.done() {
 		start := file.at
+		if part := shiftedSettings.FindSubmatch(file.text[start:]); part != nil && bytes.Equal(part[1], part[2]) && !bytes.Contains(part[3], []byte("_")) {
+			charsets["character_set_client"], charsets["collation_connection"] = string(part[3]), ""
+			file.at += len(part[0])
+			continue
+		}
 		end, torn := file.findEnd()
 		creates := file.keywords("CREATE")
 		if creates {
@@ -116,8 +123,7 @@ func (d *dump) define(c *cursor, charsets map[string]string) error {
 	if c.mode != "" {
 		definition.Settings = append(definition.Settings, "sql_mode = "+mysqlconn.String(c.mode))
 	}
-	// For a routine on MySQL 8, 0.10 writes a character set here.
-	if collation := charsets["collation_connection"]; strings.Contains(collation, "_") && collation[0] != '@' {
+	if collation := charsets["collation_connection"]; collation != "" && collation[0] != '@' {
 		definition.Settings = append(definition.Settings, "collation_connection = "+mysqlconn.String(collation))
 	}
 	if definition.Kind == "sequence" {

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -34,7 +35,7 @@ func Read(path string, nullIsAWord ...string) (map[string]json.RawMessage, error
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, err
+			return nil, explain(err, data)
 		}
 		switch root := document.Content[0]; {
 		case isEmpty(root):
@@ -55,6 +56,21 @@ func Read(path string, nullIsAWord ...string) (map[string]json.RawMessage, error
 		}
 	}
 	return members(found, 0)
+}
+
+// explain adds to a syntax error what pasting or an editor may have left in the file, which the parser does not name.
+func explain(err error, data []byte) error {
+	for i, line := range strings.Split(string(data), "\n") {
+		switch line = strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(line, "\t"):
+			return fmt.Errorf("%w; line %d is indented with a tab, and YAML takes only spaces", err, i+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Errorf("%w; line %d is a Markdown fence, which is no part of the YAML", err, i+1)
+		case strings.Contains(line, ":\u00a0"), strings.HasPrefix(line, "\u00a0"):
+			return fmt.Errorf("%w; line %d has a no-break space where YAML needs a plain one", err, i+1)
+		}
+	}
+	return err
 }
 
 func readAtMost(path string) ([]byte, error) {
