@@ -3,6 +3,7 @@ package postgresconn
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -79,8 +80,11 @@ func connecting(failure *pgconn.ConnectError) error {
 	at := "PostgreSQL at " + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
 	answer, answered := errors.AsType[*pgconn.PgError](failure)
 	_, certificate := errors.AsType[*tls.CertificateVerificationError](failure)
+	// With sslmode=verify-ca, pgx checks the chain itself and returns the bare error.
+	_, unknown := errors.AsType[x509.UnknownAuthorityError](failure)
+	_, invalid := errors.AsType[x509.CertificateInvalidError](failure)
 	switch {
-	case certificate:
+	case certificate || unknown || invalid:
 		return &drivers.Refusal{
 			Cause:  "The certificate of " + at + " cannot be verified.",
 			Remedy: "Name its authority with sslrootcert=FILE in the address, and use the host name that it was issued for.",

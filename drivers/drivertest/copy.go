@@ -1,0 +1,164 @@
+package drivertest
+
+import (
+	"io"
+	"slices"
+	"testing"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Copy takes a source to a target of the same dialect, with the driver's calls alone.
+type Copy struct {
+	Source  drivers.Source
+	Target  drivers.Target
+	Session drivers.Session
+	Catalog drivers.Catalog
+	Shape   drivers.Shape
+
+	t testing.TB
+}
+
+// NewCopy connects and plans. It writes nothing, and fails the test on a refusal.
+func NewCopy(t testing.TB, engine drivers.Engine, from, to string) *Copy {
+	t.Helper()
+	c := &Copy{t: t}
+	var err error
+	c.Source, err = engine.OpenSource(t.Context(), drivers.Endpoint{Address: from})
+	must(t, err)
+	t.Cleanup(func() { _ = c.Source.Close() })
+	c.Target, err = engine.OpenTarget(t.Context(), drivers.Endpoint{Address: to})
+	must(t, err)
+	t.Cleanup(func() { _ = c.Target.Close() })
+	c.Session = c.connect()
+	c.Plan()
+	return c
+}
+
+func (c *Copy) connect() drivers.Session {
+	c.t.Helper()
+	session, err := c.Target.Connect(c.t.Context())
+	must(c.t, err)
+	c.t.Cleanup(func() { _ = session.Close() })
+	return session
+}
+
+func (c *Copy) request() drivers.ShapeRequest {
+	return drivers.ShapeRequest{Source: c.Source.Server(), Tables: c.Catalog.Tables, Objects: c.Catalog.Objects}
+}
+
+// Plan reads the catalog and shapes it.
+func (c *Copy) Plan() {
+	c.t.Helper()
+	var err error
+	c.Catalog, err = c.Source.Catalog(c.t.Context())
+	must(c.t, err)
+	c.Shape, err = c.Target.Shape(c.t.Context(), c.request())
+	must(c.t, err)
+	for _, refusal := range slices.Concat(c.Catalog.Refusals, c.Shape.Refusals) {
+		c.t.Fatal(refusal.Full())
+	}
+	for i, table := range c.Shape.Tables {
+		for at, column := range table.Columns {
+			table.Columns[at].Computed = column.Generated != ""
+			c.Catalog.Tables[i].Columns[at].Computed = column.Generated != ""
+		}
+	}
+}
+
+// Notes returns all that the plan would list.
+func (c *Copy) Notes() (texts []string) {
+	for _, note := range slices.Concat(c.Catalog.Notes, c.Shape.Notes) {
+		texts = append(texts, note.Text)
+	}
+	return texts
+}
+
+func (c *Copy) steps(first, last drivers.Stage) []drivers.Step {
+	return slices.DeleteFunc(slices.Clone(c.Shape.Steps), func(step drivers.Step) bool { return step.Stage < first || step.Stage > last })
+}
+
+func (c *Copy) build(first, last drivers.Stage) {
+	c.t.Helper()
+	for stage := first; stage <= last; stage++ {
+		must(c.t, c.Session.Build(c.t.Context(), c.steps(stage, stage)))
+	}
+}
+
+// write commits what work does, or returns its error.
+func (c *Copy) write(work func(drivers.Tx) error) error {
+	c.t.Helper()
+	tx, err := c.Session.Begin(c.t.Context())
+	must(c.t, err)
+	defer func() { _ = tx.Rollback(c.t.Context()) }()
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit(c.t.Context())
+}
+
+func (c *Copy) loadTable(from, to *drivers.Table) error {
+	ctx, what := c.t.Context(), drivers.Selection{Table: from}
+	return c.write(func(tx drivers.Tx) (err error) {
+		if from.Wire == "" || from.Wire != to.Wire {
+			_, err = tx.Load(ctx, to, func(emit drivers.Emit) error { return c.Source.Read(ctx, what, emit) })
+			return err
+		}
+		_, err = tx.LoadWire(ctx, to, func(w io.Writer) error {
+			_, err := c.Source.ReadWire(ctx, what, w)
+			return err
+		})
+		return err
+	})
+}
+
+// Run makes the whole copy. It asks for each step after the load twice, as a retry would.
+func (c *Copy) Run() {
+	c.t.Helper()
+	c.build(drivers.StageCreate, drivers.StageCreate)
+	var tables []*drivers.Table
+	for i := range c.Catalog.Tables {
+		tables = append(tables, &c.Catalog.Tables[i])
+		must(c.t, c.loadTable(tables[i], &c.Shape.Tables[i]))
+	}
+	c.build(drivers.StageKey, drivers.StageView)
+	c.build(drivers.StageKey, drivers.StageView)
+	counters, err := c.Source.Counters(c.t.Context(), tables)
+	must(c.t, err)
+	must(c.t, c.Session.SetCounters(c.t.Context(), counters))
+	c.build(drivers.StageFinish, drivers.StageFinish)
+	c.build(drivers.StageFinish, drivers.StageFinish)
+}
+
+// pair is a copy between two new databases.
+type pair struct {
+	*Copy
+	from origin
+	to   Database
+}
+
+// pair plans the copy of a source that its caller has filled.
+func (d Driver) pair(t testing.TB, from origin) pair {
+	t.Helper()
+	to := d.NewDatabase(t)
+	return pair{NewCopy(t, d.Engine, from.Address, to.Address), from, to}
+}
+
+// copied copies a source that the statements make.
+func (d Driver) copied(t testing.TB, statements string) pair {
+	t.Helper()
+	from := d.origin(t)
+	from.SQL(t, statements)
+	p := d.pair(t, from)
+	p.Run()
+	return p
+}
+
+// table is the target's.
+func (p pair) table(name string) *drivers.Table { return named(p.t, p.Shape.Tables, name) }
+
+// wantSame holds the target's answer to a query to the source's.
+func (p pair) wantSame(query string) {
+	p.t.Helper()
+	p.to.want(p.t, query, p.from.SQL(p.t, query))
+}
