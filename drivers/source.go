@@ -23,6 +23,9 @@ type Source interface {
 	ReadWire(ctx context.Context, what Selection, to io.Writer) (rows int64, err error)
 	// Counters returns the source's own counters for the tables, and its free-standing sequences.
 	Counters(ctx context.Context, tables []*Table) ([]Counter, error)
+	// Writes returns, for each table of which the source keeps such statistics, a text that changes
+	// when its rows do. It is a hint, and may come a few seconds late.
+	Writes(ctx context.Context) (map[Name]string, error)
 
 	// Log and Fence connect to nothing until they are used.
 	Log() (Log, error)

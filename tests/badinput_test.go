@@ -140,9 +140,11 @@ func TestSchemaThatMySQLCannotHold(t *testing.T) {
 	t.Parallel()
 	source, target := servers.Database(t, postgres), servers.Database(t, mysql)
 	source.SQL(t, `CREATE SCHEMA eu; CREATE TABLE eu.invoice (id int PRIMARY KEY); CREATE TABLE invoice (id int PRIMARY KEY);
-		CREATE TABLE star (id int PRIMARY KEY, mass numeric(200, 100))`)
-	harness.New(t, source.URL, target.URL).Migrate().Want(1, "eu.invoice", "star.mass", "--type-override")
+		CREATE TABLE star (id int PRIMARY KEY, mass numeric(200, 100)); INSERT INTO star VALUES (1, 1e80)`)
+	m := harness.New(t, source.URL, target.URL)
+	m.Migrate().Want(1, "eu.invoice")
 	wantEmpty(t, target)
+	m.Migrate("--exclude-table", "eu.invoice").Want(1, "star.mass", "--type-override")
 }
 
 func TestBadValueParksOnlyItsChunk(t *testing.T) {

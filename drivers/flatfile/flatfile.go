@@ -83,6 +83,9 @@ func (s *source) Server() drivers.Server {
 	return drivers.Server{Driver: string(s.format), Database: filepath.Base(s.path), Identity: "file:" + s.identity}
 }
 
+// Writes has nothing to tell, since a file that changes is refused.
+func (*source) Writes(context.Context) (map[drivers.Name]string, error) { return nil, nil }
+
 func (*source) Counters(context.Context, []*drivers.Table) ([]drivers.Counter, error) {
 	return nil, nil
 }

@@ -103,6 +103,9 @@ func (s *source) find(ctx context.Context, planned *drivers.Table) (*dump, *tabl
 	return nil, nil, datafile.Changed(planned, s.path)
 }
 
+// Writes has nothing to tell, since a file that changes is refused.
+func (*source) Writes(context.Context) (map[drivers.Name]string, error) { return nil, nil }
+
 // Counters gives each table's AUTO_INCREMENT as it was dumped, and the state of each sequence.
 func (s *source) Counters(ctx context.Context, tables []*drivers.Table) ([]drivers.Counter, error) {
 	d, err := s.current(ctx)

@@ -105,6 +105,16 @@ func (s *Source) Counters(ctx context.Context, tables []*drivers.Table) ([]drive
 	return counters, nil
 }
 
+// Writes implements drivers.Source. The server forgets a table's time when it restarts.
+func (s *Source) Writes(ctx context.Context) (map[drivers.Name]string, error) {
+	rows, err := s.schema.Strings(ctx, "SELECT table_name, update_time FROM information_schema.tables WHERE table_schema = DATABASE() AND update_time IS NOT NULL")
+	writes := map[drivers.Name]string{}
+	for _, row := range rows {
+		writes[drivers.Name{Name: row[0]}] = row[1]
+	}
+	return writes, err
+}
+
 // Log implements drivers.Source.
 func (s *Source) Log() (drivers.Log, error) { return binlog.New(s.db), nil }
 

@@ -117,6 +117,26 @@ func (s *source) ReadWire(ctx context.Context, what drivers.Selection, to io.Wri
 	return rows, err
 }
 
+// countWrites adds a partition's to those of its root.
+const countWrites = `
+SELECT n.nspname, r.relname, sum(s.n_tup_ins + s.n_tup_upd + s.n_tup_del)::text
+FROM pg_stat_user_tables s JOIN pg_class r ON r.oid = coalesce(pg_partition_root(s.relid), s.relid)
+JOIN pg_namespace n ON n.oid = r.relnamespace GROUP BY 1, 2`
+
+func (s *source) Writes(ctx context.Context) (map[drivers.Name]string, error) {
+	writes := map[drivers.Name]string{}
+	return writes, inSnapshot(ctx, s.pool, func(tx pgx.Tx, _ int) error {
+		rows, _ := tx.Query(ctx, countWrites) // the rows carry the error
+		var table drivers.Name
+		var count string
+		_, err := pgx.ForEachRow(rows, []any{&table.Schema, &table.Name, &count}, func() error {
+			writes[table] = count
+			return nil
+		})
+		return err
+	})
+}
+
 // sequencesInQuery keeps one statement well below the server's limit on locks.
 const sequencesInQuery = 200
 

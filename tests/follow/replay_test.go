@@ -72,3 +72,23 @@ func TestRowsThatAnAlterIgnoreDeletes(t *testing.T) {
 	r.arrives("SELECT id FROM item ORDER BY id")
 	r.finish()
 }
+
+// One batch holds all of this, so the deletions of parents are gathered. Basket 4 has more items than one page.
+func TestGatheredCascadesKeepTheirOrder(t *testing.T) {
+	for _, to := range []servers.Engine{servers.Postgres, servers.MySQL} {
+		t.Run(string(to), func(t *testing.T) {
+			r := onShared(t, servers.MariaDB, to, `CREATE TABLE basket (id INT PRIMARY KEY);
+				CREATE TABLE item (id INT PRIMARY KEY, basket INT, n INT, FOREIGN KEY (basket) REFERENCES basket (id) ON DELETE CASCADE);
+				INSERT INTO basket VALUES (1), (2), (3), (4);
+				INSERT INTO item VALUES (1, 1, 0), (2, 1, 0), (3, 2, 0), (4, 3, 0), (5, NULL, 0); INSERT INTO item SELECT seq, 4, 0 FROM seq_100_to_4600`)
+			r.Follow()
+			r.source.SQL(t, `BEGIN;
+				INSERT INTO item VALUES (6, 1, 0); UPDATE item SET basket = 2 WHERE id = 2; UPDATE item SET basket = 1 WHERE id = 3;
+				DELETE FROM basket WHERE id IN (1, 4);
+				INSERT INTO basket VALUES (1); INSERT INTO item VALUES (1, 1, 9), (7, 1, 9);
+				SET binlog_row_image = MINIMAL; UPDATE item SET n = 5 WHERE id = 4; DELETE FROM basket WHERE id = 3;
+				COMMIT`)
+			r.finish()
+		})
+	}
+}

@@ -134,10 +134,5 @@ func noteUnchecked(ctx context.Context, tx ledger.Tx) error {
 		slices.Sort(keys)
 		rows += len(slices.Compact(keys))
 	}
-	about, err := tx.Overview(ctx)
-	if err != nil {
-		return err
-	}
-	about.Notes = append(about.Notes, fmt.Sprintf("%d rows were still changing at the end. Their last changes were applied, and not compared.", rows))
-	return tx.PutOverview(ctx, about)
+	return tx.AddNotes(ctx, fmt.Sprintf("%d rows were still changing at the end. Their last changes were applied, and not compared.", rows))
 }

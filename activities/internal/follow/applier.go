@@ -31,6 +31,8 @@ type applier struct {
 	tx       *ledger.Tx
 	// held counts the changes and the bytes that wait in the tables.
 	held, heldBytes int
+	// serial numbers them.
+	serial int
 
 	// beforeHorizon says that loaded rows may be newer than the stream. afterRestart holds, until it is
 	// reached, a position up to which rows that an earlier applier refreshed may be.

@@ -60,8 +60,10 @@ func (a *applier) cascade(ctx context.Context, t *table, before, after image) er
 		case after.row == nil:
 			values = nil
 		}
-		if err := a.reach(ctx, e, old, values); err != nil {
-			return e.child.failed(err)
+		if values != nil || !a.orphan(e, old) {
+			if err := a.reach(ctx, e, old, values); err != nil {
+				return e.child.failed(err)
+			}
 		}
 		a.doubt(e.child, map[*table]bool{}) // last, since reaching the children may have refreshed some
 	}

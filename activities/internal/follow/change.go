@@ -82,7 +82,9 @@ func either(a, b []bool) []bool {
 }
 
 func (a *applier) hold(t *table, key drivers.Key, c change) {
-	t.pending[key] = c
+	a.serial++
+	c.serial = a.serial
+	t.pending[key], t.partial = c, t.partial || c.absent != nil
 	a.held++
 	a.heldBytes += c.row.Size()
 }

@@ -28,8 +28,8 @@ func (a *applier) flushAll(ctx context.Context) error {
 
 // flush writes a table's held changes to the open transaction.
 func (a *applier) flush(ctx context.Context, t *table) error {
-	if len(t.pending) == 0 {
-		return nil
+	if err := a.deleteOrphans(ctx, t); err != nil || len(t.pending) == 0 {
+		return t.failed(err)
 	}
 	tx, err := a.begin(ctx)
 	if err != nil {
@@ -41,6 +41,12 @@ func (a *applier) flush(ctx context.Context, t *table) error {
 			return t.failed(err)
 		}
 	}
+	t.partial = false
+	return a.written(ctx, tx, t, keys)
+}
+
+// written has the keys compared again.
+func (a *applier) written(ctx context.Context, tx ledger.Tx, t *table, keys []drivers.Key) error {
 	for _, key := range keys {
 		if _, watched := t.watched[key]; watched {
 			t.watched[key] = true

@@ -24,6 +24,9 @@ type table struct {
 	uniqueValues bool
 
 	pending map[drivers.Key]change
+	// partial says that a pending change may lack values.
+	partial bool
+	orphans []*orphans
 	// ahead holds the keys that were refreshed, until the stream has passed the read.
 	ahead map[drivers.Key]drivers.Position
 	// watched holds keys under suspicion, and whether each has been written since.
@@ -40,6 +43,8 @@ type change struct {
 	absent  []bool
 	from    drivers.Key
 	refresh bool
+	// serial orders it among the deletions of parents.
+	serial int
 }
 
 type edge struct {
@@ -47,6 +52,8 @@ type edge struct {
 	// columns are the child's, and referred the parent's.
 	columns, referred  []int
 	onDelete, onUpdate drivers.Action
+	// orphans is nil unless deletions can wait.
+	orphans *orphans
 }
 
 func newTables(stored []ledger.Table, secret []byte) ([]*table, error) {
@@ -88,6 +95,7 @@ func newTables(stored []ledger.Table, secret []byte) ([]*table, error) {
 			}
 		}
 	}
+	deferCascades(tables)
 	return tables, nil
 }
 

@@ -20,6 +20,8 @@ type State struct {
 	Name       string `json:"name"`
 	// Since is the position after which the table was read.
 	Since drivers.Position `json:"since,omitempty"`
+	// Writes is the source's hint from before the read, if the source is not followed.
+	Writes string `json:"writes,omitempty"`
 
 	Estimate   int64            `json:"estimate,omitempty"`
 	Rows       int64            `json:"rows,omitempty"`
@@ -194,6 +196,19 @@ func (tx Tx) Overview(ctx context.Context) (Overview, error) {
 // PutOverview saves them.
 func (tx Tx) PutOverview(ctx context.Context, value Overview) error {
 	return overview.Put(ctx, tx, only, value)
+}
+
+// AddNotes puts notes before the plan's, so that a list which is cut short still has them.
+func (tx Tx) AddNotes(ctx context.Context, notes ...string) error {
+	if len(notes) == 0 {
+		return nil
+	}
+	about, err := tx.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	about.Notes = append(notes, about.Notes...)
+	return tx.PutOverview(ctx, about)
 }
 
 // Steps returns the plan's DDL.

@@ -79,12 +79,33 @@ func (j Job) Seal(ctx context.Context) error {
 	if err := s.SetCounters(ctx); err != nil {
 		return err
 	}
-	_, err = j.Ledger.TakeOver(ctx, func(_ ledger.Tx, head *ledger.Head) error {
-		err := j.Current(*head)
-		head.Sealed = true
+	notes, err := s.writtenMeanwhile(ctx)
+	if err != nil {
 		return err
+	}
+	_, err = j.Ledger.TakeOver(ctx, func(tx ledger.Tx, head *ledger.Head) error {
+		if err := j.Current(*head); err != nil {
+			return err
+		}
+		head.Sealed = true
+		return tx.AddNotes(ctx, notes...)
 	})
 	return err
+}
+
+// writtenMeanwhile notes the tables of a source that should have been at rest, and was not.
+func (s *Schema) writtenMeanwhile(ctx context.Context) (notes []string, err error) {
+	if s.Spec.Live() {
+		return nil, nil
+	}
+	writes, err := s.Source.Writes(ctx)
+	for _, table := range s.Tables {
+		if now, known := writes[table.Plan.From.Name]; known && now != table.Writes {
+			notes = append(notes, table.Name+" was written to during the migration, by the source's statistics. The target may lack those writes: "+
+				"check with penstock verify, and move a busy source with --follow or --consistent.")
+		}
+	}
+	return notes, err
 }
 
 // Finish makes what had to wait for the seal. After it, the target may take writes.

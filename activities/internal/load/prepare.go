@@ -54,6 +54,11 @@ func (j Job) Prepare(ctx context.Context) (Work, error) {
 			return Work{}, err
 		}
 	}
+	if !j.Spec.Live() && len(r.fresh) > 0 {
+		if r.writes, err = j.Source.Writes(ctx); err != nil {
+			return Work{}, err
+		}
+	}
 	return r.apply(ctx)
 }
 

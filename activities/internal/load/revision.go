@@ -33,6 +33,7 @@ type revision struct {
 
 	since     drivers.Position
 	sinceTime time.Time
+	writes    map[drivers.Name]string
 }
 
 type amendment struct {

@@ -22,6 +22,7 @@ func (r *revision) save(ctx context.Context, tx ledger.Tx, head *ledger.Head, ra
 		head.Serial++
 		tables[i] = ledger.Table{Plan: table, State: ledger.State{
 			Number: cmp.Or(numbers[table.From.Name], head.Serial), Generation: head.Serial, Name: table.Name(), Since: r.since,
+			Writes:   r.writes[table.From.Name],
 			Estimate: estimate(table, ranges[i]), Chunks: len(ranges[i]),
 		}}
 	}
