@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -97,7 +98,8 @@ func (a *Activities) source(ctx context.Context, s spec.Spec) (drivers.Source, e
 	if err != nil {
 		return nil, err
 	}
-	return a.sources.get(ctx, key, engine.OpenSource)
+	source, err := a.sources.get(ctx, key, engine.OpenSource)
+	return source, unopened("source", err)
 }
 
 func (a *Activities) target(ctx context.Context, s spec.Spec) (drivers.Target, error) {
@@ -108,7 +110,21 @@ func (a *Activities) target(ctx context.Context, s spec.Spec) (drivers.Target, e
 	if engine.OpenTarget == nil {
 		return nil, &drivers.Refusal{Cause: "The driver " + engine.Name + " reads files, and cannot be a target.", Remedy: "Give --target the URL of a database."}
 	}
-	return a.targets.get(ctx, key, engine.OpenTarget)
+	target, err := a.targets.get(ctx, key, engine.OpenTarget)
+	return target, unopened("target", err)
+}
+
+// unopened says which end an error is about. Both may be on one server.
+func unopened(end string, err error) error {
+	if refusal := drivers.AsRefusal(err); refusal != nil && refusal.Table == "" {
+		named := *refusal
+		named.Cause = "The " + end + " cannot be opened. " + refusal.Cause
+		return &named
+	}
+	if drivers.IsTransient(err) {
+		return fmt.Errorf("The %s cannot be opened. %w", end, err) //nolint:staticcheck // it is a message for people
+	}
+	return err
 }
 
 // ledger opens the target alone.

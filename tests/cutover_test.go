@@ -76,10 +76,9 @@ func TestKilledWhileUndoing(t *testing.T) {
 	l.AwaitHit("cutover.unfence")
 	l.Wait().Want(-1)
 	cutover.Wait().Want(1)
-	abort.Wait()
-	l.Release("cutover.counters")
-	l.Start("--follow")
-	l.wantAborted()
+	abort.Wait().Want(0) // it finishes from the ledger what the process had begun
+	l.wantWritable()
+	wantNoTrace(t, l.source)
 }
 
 func TestAbortRacesTheSeal(t *testing.T) {

@@ -35,11 +35,11 @@ func (m *migration) abort(ctx context.Context) error {
 		if _, refused := errors.AsType[*starter.FailedError](err); err == nil || refused {
 			return err
 		}
-		// The workflow or its process has ended, perhaps by this very abort.
-		if status, _, _ := m.status(ctx); status.Phase == spec.PhaseAborted {
-			return nil
-		}
+		// The workflow or its process has ended, perhaps by this very abort, or in the middle of it.
 		if m.doors == nil {
+			if status, _, _ := m.status(ctx); status.Phase == spec.PhaseAborted {
+				return nil
+			}
 			return err
 		}
 	}
