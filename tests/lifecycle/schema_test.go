@@ -10,7 +10,7 @@ import (
 func TestIndexAndDefaultAreFollowedWithoutAReload(t *testing.T) {
 	t.Parallel()
 	harness.Each(t, bothWays, func(t *testing.T, source, target *servers.DB) {
-		source.SQL(t, `CREATE TABLE item (id INT PRIMARY KEY, n INT, old INT); CREATE INDEX by_old ON item (old); INSERT INTO item VALUES (1, 1, 1);`)
+		source.SQL(t, `CREATE TABLE item (id INT PRIMARY KEY, n INT, old INT, note TEXT); CREATE INDEX by_old ON item (old); INSERT INTO item VALUES (1, 1, 1, NULL);`)
 		m := harness.New(t, source.URL, target.URL)
 		m.Follow()
 		m.Arm("chunk.start.item", harness.Fail)
