@@ -8,18 +8,28 @@ import (
 	"github.com/penstock-db/penstock/drivers"
 )
 
-// mask appends the value with an X for each character but those that keep chooses by their position.
-func mask(out, value []byte, keep func(position int) bool) []byte {
-	for position := 0; len(value) > 0; position++ {
-		_, width := utf8.DecodeRune(value)
-		if keep(position) {
-			out = append(out, value[:width]...)
-		} else {
+// hide appends an X for each character of the text.
+func hide(out, text []byte) []byte {
+	for _, b := range text {
+		if utf8.RuneStart(b) {
 			out = append(out, 'X')
 		}
-		value = value[width:]
 	}
 	return out
+}
+
+// cut splits the text into its first left characters, its last right ones, and what lies between.
+func cut(text []byte, left, right int) (head, middle, tail []byte) {
+	start, end := 0, len(text)
+	for ; left > 0 && start < end; left-- {
+		_, width := utf8.DecodeRune(text[start:])
+		start += width
+	}
+	for ; right > 0 && start < end; right-- {
+		_, width := utf8.DecodeLastRune(text[start:end])
+		end -= width
+	}
+	return text[:start], text[start:end], text[end:]
 }
 
 func margins(arguments string) (left, right int, err error) {
@@ -39,8 +49,11 @@ func maskInner(arguments string, column drivers.Type) (Rule, error) {
 		return Rule{}, err
 	}
 	return Rule{Kind: drivers.Text, apply: func(out, value []byte) ([]byte, error) {
-		end := utf8.RuneCount(value) - right
-		return mask(out, value, func(at int) bool { return left < end && (at < left || at >= end) }), nil
+		head, middle, tail := cut(value, left, right)
+		if len(middle) == 0 {
+			return hide(out, value), nil
+		}
+		return append(hide(append(out, head...), middle), tail...), nil
 	}}, readsText(column)
 }
 
@@ -54,7 +67,7 @@ func maskOuter(arguments string, column drivers.Type) (Rule, error) {
 		return Rule{}, errors.New("would mask nothing")
 	}
 	return Rule{Kind: drivers.Text, apply: func(out, value []byte) ([]byte, error) {
-		end := utf8.RuneCount(value) - right
-		return mask(out, value, func(at int) bool { return left <= at && at < end }), nil
+		head, middle, tail := cut(value, left, right)
+		return hide(append(hide(out, head), middle...), tail), nil
 	}}, readsText(column)
 }

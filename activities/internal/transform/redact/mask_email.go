@@ -2,7 +2,6 @@ package redact
 
 import (
 	"bytes"
-	"unicode/utf8"
 
 	"github.com/penstock-db/penstock/drivers"
 )
@@ -12,9 +11,12 @@ func maskEmail(_ string, column drivers.Type) (Rule, error) {
 	return Rule{Kind: drivers.Text, apply: func(out, value []byte) ([]byte, error) {
 		name, domain, found := bytes.Cut(value, []byte("@"))
 		if !found || len(name) == 0 || bytes.ContainsAny(domain, "@,; \t\r\n") {
-			return mask(out, value, func(int) bool { return false }), nil
+			return hide(out, value), nil
 		}
-		length := utf8.RuneCount(name)
-		return mask(out, value, func(at int) bool { return at >= length || at == 0 && length > 1 }), nil
+		at := value[len(name):]
+		if first, rest, _ := cut(name, 1, 0); len(rest) > 0 {
+			out, name = append(out, first...), rest
+		}
+		return append(hide(out, name), at...), nil
 	}}, readsText(column)
 }

@@ -3,7 +3,6 @@ package redact
 import (
 	"errors"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/penstock-db/penstock/drivers"
 )
@@ -20,12 +19,8 @@ func truncate(arguments string, column drivers.Type) (Rule, error) {
 	return Rule{
 		Kind: drivers.Text, Extremes: extremes(strings.Repeat("x", keep)),
 		apply: func(out, value []byte) ([]byte, error) {
-			end := 0
-			for n := 0; n < keep && end < len(value); n++ {
-				_, width := utf8.DecodeRune(value[end:])
-				end += width
-			}
-			return append(out, value[:end]...), nil
+			head, _, _ := cut(value, keep, 0)
+			return append(out, head...), nil
 		},
 	}, readsText(column)
 }
