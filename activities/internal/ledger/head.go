@@ -33,6 +33,8 @@ type Head struct {
 	Secret string `json:"secret,omitempty"`
 	// Spec stands for all in the spec that decides what the target holds.
 	Spec string `json:"spec,omitempty"`
+	// Files stands for the source's files as they were loaded, if it is files.
+	Files string `json:"files,omitempty"`
 	// Serial is the last number given to a table or a generation, and Chunks the last given to a chunk.
 	Serial int `json:"serial,omitempty"`
 	Chunks int `json:"chunks,omitempty"`

@@ -96,7 +96,7 @@ func (j Job) begin(ctx context.Context, tx ledger.Tx, head *ledger.Head, p *plan
 	if j.Spec.Live() {
 		head.Owner = j.Owner()
 	}
-	head.Spec = j.specPrint()
+	head.Spec, head.Files = j.specPrint(), j.filesPrint(p)
 	head.Planned, head.Phase, head.RowsPerSecond = head.Epoch, spec.PhasePlanning, j.Spec.RowsPerSecond
 	head.Paused, head.Blocked, head.Unverified, head.Attempt.Open = false, "", false, false
 	return nil
