@@ -55,6 +55,8 @@ type Selection struct {
 	// Unreadable, if set, takes the Refusal for each value that the reader cannot decode, just before the
 	// row is emitted with NULL in its place. A reader that cannot go on returns the Refusal as ever.
 	Unreadable func(*Refusal)
+	// Place, if set, is told by a reader of files where each row stands, before it is emitted.
+	Place func(string)
 }
 
 // Counter is the state of a column's counter, of a sequence, or of one that is both.

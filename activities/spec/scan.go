@@ -16,7 +16,7 @@ type Finding struct {
 	// Cause continues the sentence that table.column begins.
 	Cause string `json:"cause"`
 	Count int64  `json:"count"`
-	// Keys names a few of the rows. It is empty for a table with no key, or with a redacted one.
+	// Keys names a few of the rows. Where the key is absent or redacted, it names their places in a file, or is empty.
 	Keys   []string `json:"keys,omitempty"`
 	Remedy string   `json:"remedy,omitempty"`
 }

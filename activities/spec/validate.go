@@ -88,4 +88,6 @@ const NameRule = "has up to 100 letters, digits, dots, dashes and underscores, a
 var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 // IsName reports whether text can name a connection or a migration. No URL or DSN can.
-func IsName(text string) bool { return utf8.RuneCountInString(text) <= 100 && namePattern.MatchString(text) }
+func IsName(text string) bool {
+	return utf8.RuneCountInString(text) <= 100 && namePattern.MatchString(text)
+}

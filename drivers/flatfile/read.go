@@ -77,13 +77,14 @@ func (s *source) Read(ctx context.Context, what drivers.Selection, emit drivers.
 		return err
 	}
 	defer r.Close() //nolint:errcheck // only read
-	if err := r.emitAll(ctx, what.Table, emit); err != nil {
+	if err := r.emitAll(ctx, what, emit); err != nil {
 		return err
 	}
 	return f.unchanged(what.Table)
 }
 
-func (r *reader) emitAll(ctx context.Context, table *drivers.Table, emit drivers.Emit) error {
+func (r *reader) emitAll(ctx context.Context, what drivers.Selection, emit drivers.Emit) error {
+	table := what.Table
 	if !slices.EqualFunc(table.Columns, r.names(), func(c drivers.Column, name string) bool { return strings.EqualFold(c.Name, name) }) {
 		return datafile.Changed(table, r.file.path)
 	}
@@ -102,11 +103,19 @@ func (r *reader) emitAll(ctx context.Context, table *drivers.Table, emit drivers
 		case len(cells) != len(row):
 			return datafile.Changed(table, r.file.path)
 		}
-		for i, c := range cells {
+		if what.Place != nil {
+			what.Place(r.file.place(r.start))
+		}
+		for i := range cells {
 			var problem *flaw
-			if row[i], problem = decoders[i].decode(c); problem != nil {
-				return r.file.refuse(problem, r.start, table.Columns[i].Name, c.text)
+			if row[i], problem = decoders[i].decode(cells[i]); problem == nil {
+				continue
 			}
+			column := table.Columns[i].Name
+			if what.Unreadable == nil {
+				return r.file.refuse(problem, r.start, column, cells[i].text)
+			}
+			what.Unreadable(&drivers.Refusal{Table: r.file.table, Column: column, Cause: "cannot be read: a line " + problem.cause, Remedy: problem.remedy})
 		}
 		if err := emit(row); err != nil {
 			return datafile.Locate(err, r.file.place(r.start))

@@ -91,7 +91,9 @@ func (s *source) Read(ctx context.Context, what drivers.Selection, emit drivers.
 		return err
 	}
 	for _, file := range files {
-		err := d.rows(t, what.Table, emit).read(ctx, file, span)
+		r := d.rows(t, what.Table, emit)
+		r.unreadable, r.place = what.Unreadable, what.Place
+		err := r.read(ctx, file, span)
 		if changed := d.folder.changed(file); changed != "" {
 			return datafile.Changed(what.Table, changed)
 		}

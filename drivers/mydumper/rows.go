@@ -20,6 +20,9 @@ type rows struct {
 	// lostAsNull lets a statement leave out a column.
 	lostAsNull bool
 	emit       drivers.Emit
+	// unreadable and place are as in a drivers.Selection.
+	unreadable func(*drivers.Refusal)
+	place      func(string)
 
 	session session
 	// path and offset are the place of the last row.
@@ -135,12 +138,19 @@ func lostColumns(table *drivers.Table, lost []string, path string) *drivers.Refu
 // put decodes the statement's value at a position into the row.
 func (r *rows) put(position int, text []byte, written spelling) (problem *flaw) {
 	at := r.order[position]
-	if r.row[at] = nil; text != nil {
-		if r.row[at], problem = r.values[at].decode(text, written); problem != nil {
-			problem.column = r.table.Columns[at].Name
-		}
+	if r.row[at] = nil; text == nil {
+		return nil
 	}
-	return problem
+	if r.row[at], problem = r.values[at].decode(text, written); problem == nil {
+		return nil
+	}
+	if problem.column = r.table.Columns[at].Name; r.unreadable == nil {
+		return problem
+	}
+	r.unreadable(&drivers.Refusal{
+		Table: r.table.Name.String(), Column: problem.column, Cause: "cannot be read: the dump has " + problem.what + ".", Remedy: problem.remedy,
+	})
+	return nil
 }
 
 func (f *flaw) at(offset int64, text []byte) *flaw {
@@ -149,11 +159,17 @@ func (f *flaw) at(offset int64, text []byte) *flaw {
 }
 
 func (r *rows) send(offset int64) error {
-	r.offset = offset
+	if r.offset = offset; r.place != nil {
+		r.place(r.position())
+	}
 	if err := r.emit(r.row); err != nil {
-		return datafile.Locate(err, fmt.Sprintf("offset %d of %s", offset, filepath.Base(r.path)))
+		return datafile.Locate(err, r.position())
 	}
 	// The callee may have replaced a value.
 	clear(r.row)
 	return nil
+}
+
+func (r *rows) position() string {
+	return fmt.Sprintf("offset %d of %s", r.offset, filepath.Base(r.path))
 }

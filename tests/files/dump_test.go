@@ -107,3 +107,11 @@ func TestAFileThatChangedIsRefusedOnResume(t *testing.T) {
 	save(t, chunk, strings.Replace(text, "pet7", "cat7", 1))
 	m.Migrate().Want(1, "pet", "changed")
 }
+
+func TestAScanOfADumpGoesOnPastABadValue(t *testing.T) {
+	t.Parallel()
+	_, dump, chunk, text := tenRows(t)
+	save(t, chunk, strings.NewReplacer("pet3", "\xe9", "pet7", "\xff").Replace(text))
+	m := harness.New(t, dump, servers.Database(t, servers.Postgres).URL)
+	m.Plan("--scan").Want(1, "pet.name", "no character", "2 rows: id = 3; id = 7", "Scanned 10 rows")
+}

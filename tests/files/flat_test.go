@@ -76,3 +76,28 @@ func TestAnExistingTablesCountersPassTheLoadedValues(t *testing.T) {
 		})
 	}
 }
+
+func TestAScanNamesEveryLineThatWouldStopTheRun(t *testing.T) {
+	t.Parallel()
+	target := servers.Database(t, servers.Postgres)
+	target.SQL(t, "CREATE TABLE bill (id int PRIMARY KEY, due date, n smallint)")
+	file := save(t, filepath.Join(t.TempDir(), "Bill.csv"), "id,due,n\n1,soon,1\n2,03/04/2025,1\n3,later,40000\n1,,1\n")
+	m := harness.New(t, file, target.URL)
+	m.Plan().Want(0, "beside the target's bill", "--names lower")
+	m.Plan("--scan", "--names", "lower").Want(1, "Scanned 4 rows, and found 5 values",
+		"not a date.\n  2 rows: line 2 of Bill.csv; line 4 of Bill.csv", "either way round.\n  1 row: line 3 of",
+		"32767.\n  1 row: line 4 of", "unique.\n  1 row: line 5 of")
+}
+
+func TestARerunDoesNotPassAFileThatChangedAfterItsLoad(t *testing.T) {
+	t.Parallel()
+	target := servers.Database(t, servers.Postgres)
+	file := save(t, filepath.Join(t.TempDir(), "item.csv"), "id,name\n1,a\n")
+	m := harness.New(t, file, target.URL)
+	m.Migrate().Want(0)
+	m.Migrate().Want(0)
+	save(t, file, "id,name\n1,a\n2,b\n")
+	m.Migrate().Want(1, "files have changed", "--repair")
+	m.Verify("--repair").Want(0)
+	wantRows(t, target, "SELECT id, name FROM item ORDER BY id", "1\ta\n2\tb")
+}

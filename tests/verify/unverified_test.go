@@ -109,4 +109,14 @@ func TestAQueryThatIsCutOff(t *testing.T) {
 		m.Arm("verify-short-read", harness.Defect)
 		wantUnverified(t, verified(t, m, 2), "item", "sent 100 rows, but counts 200")
 	})
+	t.Run("at the end of a migration", func(t *testing.T) {
+		t.Parallel()
+		source, target := servers.Database(t, postgres), servers.Database(t, postgres)
+		fill(t, "item", 200, source)
+		m := harness.New(t, source.URL, target.URL)
+		m.Arm("verify-short-read", harness.Defect)
+		m.Migrate().Want(2, "0 tables equal, 0 different, 1 unverified.")
+		m.Release("verify-short-read")
+		m.Migrate().Want(0, "1 table equal")
+	})
 }

@@ -45,6 +45,9 @@ func (p *Plan) Describe(s spec.Spec) spec.Plan {
 			entry.Chunks = int(max(1, (table.From.Rows+size-1)/size))
 		}
 		for i, column := range table.From.Columns {
+			if table.From.Untyped && column.Type.Native == "" {
+				continue // a file's cells are read in the target's type, so none changes
+			}
 			if to := table.To.Columns[i].Type.Native; !strings.EqualFold(column.Type.Native, to) {
 				entry.TypeChanges = append(entry.TypeChanges, spec.TypeChange{Column: column.Name, From: column.Type.Native, To: to})
 			}

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/drivers"
@@ -14,7 +16,7 @@ func (s *selection) survey(ctx context.Context, catalog drivers.Catalog, request
 	if catalog.Survey == nil || len(s.tables) == 0 {
 		return nil
 	}
-	brought, err := broughtTables(ctx, s.tables, request)
+	brought, err := s.broughtTables(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -41,7 +43,9 @@ func (s *selection) survey(ctx context.Context, catalog drivers.Catalog, request
 var standIn = []drivers.Column{{Name: "unread", Type: drivers.Type{Kind: drivers.Text}, Nullable: true}}
 
 // broughtTables reports which of the tables the target has, without this migration having made them.
-func broughtTables(ctx context.Context, tables []drivers.Table, request Request) ([]bool, error) {
+// It notes one that the target has only in lower case, since files are often named with capitals.
+func (s *selection) broughtTables(ctx context.Context, request Request) ([]bool, error) {
+	tables := s.tables
 	bare := make([]drivers.Table, len(tables))
 	for i, table := range tables {
 		bare[i] = drivers.Table{Name: table.Name, Columns: standIn, Untyped: true}
@@ -52,11 +56,11 @@ func broughtTables(ctx context.Context, tables []drivers.Table, request Request)
 	if err != nil {
 		return nil, err
 	}
-	names := make([]drivers.Name, len(tables))
+	names, lower := make([]drivers.Name, len(tables)), make([]drivers.Name, len(tables))
 	for i, table := range shaped.Tables {
-		names[i] = table.Name
+		names[i], lower[i] = table.Name, drivers.Name{Schema: table.Name.Schema, Name: strings.ToLower(table.Name.Name)}
 	}
-	existing, err := request.Target.Inspect(ctx, names)
+	existing, err := request.Target.Inspect(ctx, slices.Concat(names, lower))
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +68,10 @@ func broughtTables(ctx context.Context, tables []drivers.Table, request Request)
 	for i, name := range names {
 		_, exists := existing[name]
 		brought[i] = exists && !slices.Contains(request.Ours, Owned{Name: name})
+		if _, similar := existing[lower[i]]; similar && !exists {
+			s.notes = append(s.notes, drivers.Note{Table: tables[i].Name.String(), Text: fmt.Sprintf(
+				"%s becomes a new table beside the target's %s. To load it into that one, pass --names lower.", name, lower[i])})
+		}
 	}
 	return brought, nil
 }

@@ -23,7 +23,7 @@ type batch struct {
 	*scanner
 	table *plan.Table
 	uses  []use
-	// keys holds, for each use, the target's values of each row's key. names holds each row's own key.
+	// keys holds, for each use, the target's values of each row's key. names holds each row's own key, or its place in a file.
 	keys  [][]drivers.Row
 	names []drivers.Key
 	bytes int
@@ -33,7 +33,7 @@ func newBatch(s *scanner, table *plan.Table) *batch {
 	return &batch{scanner: s, table: table, uses: s.uses[table], keys: make([][]drivers.Row, len(s.uses[table]))}
 }
 
-func (b *batch) add(ctx context.Context, source, converted drivers.Row) error {
+func (b *batch) add(ctx context.Context, source, converted drivers.Row, place string) error {
 	if len(b.uses) == 0 {
 		return nil
 	}
@@ -41,8 +41,8 @@ func (b *batch) add(ctx context.Context, source, converted drivers.Row) error {
 		key := converted.Pick(u.columns).Clone()
 		b.keys[i], b.bytes = append(b.keys[i], key), b.bytes+key.Size()
 	}
-	var name drivers.Key
-	if transform.Nameable(b.table) {
+	name := drivers.Key(place)
+	if namedByKey(b.table) {
 		name = b.table.From.RowKey(source)
 	}
 	if b.names = append(b.names, name); len(b.names) < batchRows && b.bytes < batchBytes {
@@ -50,6 +50,8 @@ func (b *batch) add(ctx context.Context, source, converted drivers.Row) error {
 	}
 	return b.flush(ctx)
 }
+
+func namedByKey(table *plan.Table) bool { return len(table.From.Key) > 0 && transform.Nameable(table) }
 
 func (b *batch) flush(ctx context.Context) error {
 	for i, u := range b.uses {

@@ -140,7 +140,9 @@ func (s *scanner) matchKeys(ctx context.Context) error {
 }
 
 func (s *scanner) violated(c constraint, e entry) {
-	s.findings.add(&drivers.Refusal{
-		Table: c.table.Name(), Column: c.names(), Cause: c.cause, Remedy: c.remedy, Key: c.table.From.Describe(e.row),
-	})
+	row := string(e.row)
+	if namedByKey(c.table) {
+		row = c.table.From.Describe(e.row)
+	}
+	s.findings.add(&drivers.Refusal{Table: c.table.Name(), Column: c.names(), Cause: c.cause, Remedy: c.remedy, Key: row})
 }

@@ -17,7 +17,7 @@ type entry struct {
 	digest     digest
 	constraint uint32
 	parent     bool
-	// row is the source's key of the row, if it may be shown.
+	// row is the source's key of the row, if it may be shown, or else its place in a file.
 	row drivers.Key
 }
 

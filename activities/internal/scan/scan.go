@@ -3,6 +3,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -111,23 +112,27 @@ func (s *scanner) read(ctx context.Context, table *plan.Table, keys drivers.Rang
 	var count int64
 	// unread holds the refusals of the values that the reader left out of the next row.
 	var unread []*drivers.Refusal
+	// place names a row of a file that no key can name.
+	var place string
 	report := func(refusal *drivers.Refusal) {
 		if !slices.ContainsFunc(unread, func(r *drivers.Refusal) bool { return r.Column == refusal.Column }) {
+			refusal.Key = cmp.Or(refusal.Key, place)
 			s.findings.add(refusal)
 		}
 	}
 	err = s.Source.Read(ctx, drivers.Selection{
 		Table: &table.From, Range: keys, Where: table.Where,
 		Unreadable: func(refusal *drivers.Refusal) { unread = append(unread, refusal) },
+		Place:      func(at string) { place = at },
 	}, func(row drivers.Row) error {
 		count++
 		for _, refusal := range unread {
-			refusal.Key = transform.Describe(table, row)
+			refusal.Key = cmp.Or(transform.Describe(table, row), place)
 			s.findings.add(refusal)
 		}
 		converted := rows.Inspect(row, report)
 		unread = unread[:0]
-		return pending.add(ctx, row, converted)
+		return pending.add(ctx, row, converted, place)
 	})
 	s.mutex.Lock()
 	s.rows += count
