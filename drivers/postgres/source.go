@@ -42,6 +42,9 @@ func (s *source) Close() error {
 func (s *source) Catalog(ctx context.Context) (found drivers.Catalog, err error) {
 	err = inSnapshot(ctx, s.pool, func(tx pgx.Tx, major int) (err error) {
 		found, err = catalog.Read(ctx, tx, major)
+		for i := 0; unencoded(tx.Conn().PgConn()) && i < len(found.Tables); i++ {
+			found.Tables[i].Wire = "" // only Read can say which value is no text
+		}
 		return err
 	})
 	return found, err
@@ -88,7 +91,14 @@ func (s *source) Read(ctx context.Context, what drivers.Selection, emit drivers.
 		chosen = keys.matches()
 	}
 	sql := fmt.Sprintf("SELECT %s FROM %s t WHERE %s", selectList(table), filtered(table, where), chosen)
-	return s.reading(ctx, table, func(conn *pgconn.PgConn) error { return emitRows(keys.run(ctx, conn, sql), table, emit) })
+	return s.reading(ctx, table, func(conn *pgconn.PgConn) (err error) {
+		if unencoded(conn) {
+			if emit, err = checkingText(ctx, conn, what, emit); err != nil {
+				return err
+			}
+		}
+		return emitRows(keys.run(ctx, conn, sql), table, emit)
+	})
 }
 
 // filtered is the table for a FROM clause. The user's condition sees it under its own name.

@@ -70,3 +70,17 @@ func TestScanFindsWhatStopsPostgresToMySQL(t *testing.T) {
 		"probe.reading 2 id = 1; id = 3: NaN", "probe.rate 1 id = 1: too large", "probe.rate 1 id = 2: round",
 		"probe.seen 1 id = 1: outside the range", "probe.n 1 id = 1: -128 to 127", "probe.nick 1 id = : collide")
 }
+
+func TestScanFindsBytesThatAreNoTextInPostgres(t *testing.T) {
+	t.Parallel()
+	source, target := servers.Database(t, servers.Postgres), servers.Database(t, servers.Postgres)
+	source.Server.SQL(t, fmt.Sprintf("DROP DATABASE %s; CREATE DATABASE %[1]s ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0", source.Name))
+	source.SQL(t, `CREATE TABLE menu (id int PRIMARY KEY, name text, photo bytea);
+		INSERT INTO menu VALUES (1, E'caf\351', '\xff'), (2, 'café', '\xff'), (3, E'\377', NULL)`)
+	m := harness.New(t, source.URL, target.URL)
+	wantFindings(t, m, "menu.name 2 id = 1; id = 3: not UTF-8")
+	m.Migrate().Want(1, "menu.name", "id = 1")
+	source.SQL(t, "UPDATE menu SET name = 'thé' WHERE id <> 2")
+	m.Migrate().Want(0)
+	harness.Equal(t, source, target)
+}
