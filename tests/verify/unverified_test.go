@@ -66,6 +66,16 @@ func TestTablesThatCannotBeExamined(t *testing.T) {
 	})
 }
 
+func TestColumnsThatTheAccountCannotSeeAreNotMissing(t *testing.T) {
+	t.Parallel()
+	harness.Each(t, bothWays, func(t *testing.T, source, target *servers.DB) {
+		fill(t, "item", 10, source, target)
+		m := harness.New(t, source.URL, reader(t, target))
+		target.SQL(t, "GRANT SELECT (id) ON item TO "+target.Name)
+		wantUnverified(t, verified(t, m, 2), "item", "privilege")
+	})
+}
+
 func TestAMismatchOutranksAnUnverifiedTable(t *testing.T) {
 	t.Parallel()
 	harness.Each(t, toPostgres, func(t *testing.T, source, target *servers.DB) {

@@ -86,10 +86,14 @@ func Compare(ctx context.Context, request Request) (*Plan, error) {
 	for _, table := range p.Tables {
 		wanted := table.To
 		table.Wanted = &wanted
-		if found, exists := existing[table.To.Name]; exists {
-			table.fit(found.Table)
-		} else {
+		switch found, exists := existing[table.To.Name]; {
+		case !exists:
 			table.Absent = true
+		case len(found.Table.Columns) == 0 && len(found.Refusals) > 0:
+			// Columns that the account may not see are not missing.
+			p.refuse(table.Name(), "", found.Refusals[0].Cause, found.Refusals[0].Remedy)
+		default:
+			table.fit(found.Table)
 		}
 		table.settle(request.Spec)
 	}

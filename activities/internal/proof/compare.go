@@ -71,7 +71,8 @@ func (p Proof) compare(ctx context.Context, piece piece, lastTry bool) (outcome,
 	if p.defers(piece.Table) {
 		o.Verdict = spec.VerdictDeferred
 	}
-	if piece.Cause != nil || o.Verdict != "" {
+	noColumnShared := len(piece.Plan.From.Columns) == 0 && len(piece.Plan.Missing) > 0
+	if piece.Cause != nil || o.Verdict != "" || noColumnShared {
 		return o, nil
 	}
 

@@ -47,7 +47,11 @@ func (w *Window) More() error {
 		return ErrLimit
 	}
 	if len(w.Rest) > len(w.buffer)/2 || len(w.buffer) < usual {
-		if size := min(max(first, 4*len(w.buffer)), Limit+1); size > len(w.buffer) {
+		size := max(first, 4*len(w.buffer))
+		if size >= Limit {
+			size = Limit + 1
+		}
+		if size > len(w.buffer) {
 			w.buffer = make([]byte, size)
 		}
 	}
