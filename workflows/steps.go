@@ -81,7 +81,13 @@ func (m *migration) verifyAndFollow(ctx workflow.Context) error {
 	applier := workflow.ExecuteChildWorkflow(m.child(inner, "follow", "Apply changes until the cutover"), spec.WorkflowCatchUp, CatchUpInput{Job: m.job, UntilSealed: true})
 	var failure error
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		if err := applier.Get(ctx, nil); err != nil && inner.Err() == nil {
+		err := applier.Get(ctx, nil)
+		if err == nil {
+			// It has seen a seal. If that is no cutover of this run's, another process has finished the migration.
+			_ = workflow.Await(ctx, func() bool { return m.status.Phase != spec.PhaseCuttingOver || inner.Err() != nil })
+			err = temporal.NewNonRetryableApplicationError("The migration was sealed elsewhere.", activities.Stale, nil)
+		}
+		if inner.Err() == nil {
 			failure = err
 			cancel()
 		}

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/penstock-db/penstock/activities"
+	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/starter"
 	"github.com/penstock-db/penstock/worker"
 	"github.com/penstock-db/penstock/worker/embedded"
@@ -60,7 +61,8 @@ func (a *app) open(ctx context.Context, j *job, check func(*activities.Activitie
 		s.doors = service.Activities
 	}
 	if j.reachable && check != nil {
-		if err := check(s.doors); err != nil {
+		// A migration that has begun waits for a database that is away, as it would have if it had not stopped.
+		if err := check(s.doors); err != nil && (!drivers.IsTransient(err) || !j.resumes(s.folder)) {
 			return nil, err
 		}
 	}
@@ -78,6 +80,15 @@ func (a *app) open(ctx context.Context, j *job, check func(*activities.Activitie
 	// The stop cancels what runs on the databases. Whatever it leaves is the same as after a kill.
 	s.closers = append(s.closers, func() { within(3*time.Second, own.Stop) })
 	return s, nil
+}
+
+// resumes reports whether the folder holds this very job.
+func (j *job) resumes(f folder) bool {
+	if f == "" {
+		return false
+	}
+	last, found := saved[record](f, recordFile)
+	return found && reflect.DeepEqual(last, j.record)
 }
 
 // announce lets other commands find the session. Call it once the workflow exists.
@@ -145,7 +156,7 @@ func (c *connection) open(ctx context.Context, a *app, j *job, f folder) (err er
 	}
 	// A workflow that was started with another spec must not take one more step: it may lack a
 	// redaction, say. The ledger has all the progress, so a new workflow loses nothing.
-	if last, found := saved[record](f, recordFile); !found || !reflect.DeepEqual(last, j.record) {
+	if !j.resumes(f) {
 		if err := embedded.Forget(string(f)); err != nil {
 			return err
 		}
