@@ -49,6 +49,9 @@ type Table struct {
 	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
 	Checks      []Check      `json:"checks,omitempty"`
 	Comment     string       `json:"comment,omitempty"`
+	// Needs lists, by the source's names, the tables that this one is made from. Dropping one of them takes
+	// a part of this one along, so the two are loaded again together.
+	Needs []Name `json:"needs,omitempty"`
 	// Native holds whatever else the same dialect needs to declare the table again.
 	Native map[string]string `json:"native,omitempty"`
 	// Storage changes whenever the rows may have changed without a word in the change log: a rewrite,

@@ -91,6 +91,8 @@ type Step struct {
 	// Undo removes, if it is there, what the step made and Drop would leave: a type, a view, a routine.
 	// It runs, after the tables that changed are dropped, when the step has changed or is gone.
 	Undo []string `json:"undo,omitempty"`
+	// Form, if set, stands for the step when old and new are compared: while it stays, Undo does not run.
+	Form string `json:"form,omitempty"`
 	// Violation is a query that returns a row if the data breaks the rule that SQL adds, for a
 	// target that would not check, or not say which row.
 	Violation string `json:"violation,omitempty"`

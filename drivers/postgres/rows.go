@@ -58,7 +58,11 @@ func (t *tx) copyIn(ctx context.Context, table *drivers.Table, binary bool, prod
 	if err := t.write(ctx); err != nil {
 		return 0, err
 	}
-	sql := fmt.Sprintf("COPY %s (%s) FROM STDIN", postgresconn.QuoteName(table.Name), names(table, written(table)))
+	sql := "COPY " + postgresconn.QuoteName(table.Name)
+	if columns := written(table); len(columns) > 0 {
+		sql += " (" + names(table, columns) + ")"
+	}
+	sql += " FROM STDIN"
 	if binary {
 		sql += " (FORMAT binary)"
 	}

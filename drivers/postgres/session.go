@@ -124,7 +124,9 @@ func (s *session) Build(ctx context.Context, steps []drivers.Step) error {
 
 func (s *session) step(ctx context.Context, step drivers.Step) error {
 	if step.Done != "" {
-		if tag, err := s.conn.Exec(ctx, step.Done); err != nil || tag.RowsAffected() > 0 {
+		// It may compare names as the catalog's reader printed them.
+		results, err := s.conn.PgConn().Exec(ctx, "SET LOCAL search_path = ''; "+step.Done+"; "+postgresconn.UserPath).ReadAll()
+		if err != nil || results[1].CommandTag.RowsAffected() > 0 {
 			return err
 		}
 	}

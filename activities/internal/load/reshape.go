@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -77,13 +78,14 @@ func (r *revision) removeTables(ctx context.Context) error {
 
 // undoSteps undoes, last first, the old steps that the new plan has changed or lacks.
 func (r *revision) undoSteps() []drivers.Step {
+	form := func(step drivers.Step) string { return cmp.Or(step.Form, plan.Hash(step)) }
 	current := map[string]bool{}
 	for _, step := range r.plan.Steps {
-		current[plan.Hash(step)] = true
+		current[form(step)] = true
 	}
 	var undo []drivers.Step
 	for _, step := range slices.Backward(r.oldSteps) {
-		if len(step.Undo) > 0 && !current[plan.Hash(step)] {
+		if len(step.Undo) > 0 && !current[form(step)] {
 			undo = append(undo, drivers.Step{Table: step.Table, Label: "the removal of " + step.Label, SQL: step.Undo})
 		}
 	}

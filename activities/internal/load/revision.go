@@ -82,9 +82,7 @@ func (r *revision) compare(p *plan.Plan) error {
 		reload[table.From.Name] = !known || was.Stale != "" || !p.Present[table.To.Name] || r.Spec.Live() != (was.Since != "") ||
 			was.Plan.RowsFingerprint() != table.RowsFingerprint()
 	}
-	if r.Spec.Live() {
-		spreadAlongCascades(reload, p.Tables)
-	}
+	spread(reload, p.Tables, r.Spec.Live())
 	for _, table := range p.Tables {
 		if reload[table.From.Name] {
 			r.fresh = append(r.fresh, table)
@@ -119,16 +117,16 @@ func (r *revision) checkChangedFile(was ledger.Table) error {
 	}
 }
 
-// spreadAlongCascades adds every table that the cascades of a reloaded table reach, since the
-// events that would have set them off are skipped.
-func spreadAlongCascades(reload map[drivers.Name]bool, tables []*plan.Table) {
-	for spread := true; spread; {
-		spread = false
+// spread adds every table that needs a reloaded one. If the source is followed, it also adds those
+// that a reloaded table's cascades reach, since the events that would have set them off are skipped.
+func spread(reload map[drivers.Name]bool, tables []*plan.Table, live bool) {
+	reloaded := func(name drivers.Name) bool { return reload[name] }
+	reaches := func(key drivers.ForeignKey) bool { return live && plan.Cascades(key) && reload[key.Parent] }
+	for grown := true; grown; {
+		grown = false
 		for _, table := range tables {
-			for _, key := range table.From.ForeignKeys {
-				if plan.Cascades(key) && reload[key.Parent] && !reload[table.From.Name] {
-					reload[table.From.Name], spread = true, true
-				}
+			if !reload[table.From.Name] && (slices.ContainsFunc(table.To.Needs, reloaded) || slices.ContainsFunc(table.From.ForeignKeys, reaches)) {
+				reload[table.From.Name], grown = true, true
 			}
 		}
 	}

@@ -93,7 +93,9 @@ func (p *columnParser) attribute(c *cursor) {
 		p.Native[SRID] = c.value()
 	case c.take("CHECK"):
 		p.check = c.group().text()
-	case c.take("WITH", "SYSTEM", "VERSIONING"), c.take("WITHOUT", "SYSTEM", "VERSIONING"):
+	case c.take("WITH", "SYSTEM", "VERSIONING"):
+	case c.take("WITHOUT", "SYSTEM", "VERSIONING"):
+		p.Native[Unversioned] = "yes"
 	default:
 		add(p.Native, Options, c.phrase())
 	}
@@ -112,7 +114,7 @@ func (p *tableParser) settle(column *columnParser) {
 	declared.JSONAlias = declared.Charset == "utf8mb4" && mysqltype.Base(declared.Declared) == "longtext" &&
 		column.check == "json_valid("+mysqlconn.Quote(column.Name)+")"
 	if column.check != "" && !declared.JSONAlias {
-		p.table.Checks = append(p.table.Checks, drivers.Check{Name: column.Name, Expression: column.check})
+		p.table.Checks = append(p.table.Checks, drivers.Check{Name: column.Name, Expression: column.check, Native: map[string]string{OfColumn: "yes"}})
 	}
 	if p.Dialect != drivers.MariaDB {
 		return

@@ -66,6 +66,7 @@ func (p *tableParser) foreignKey(name string, c *cursor) {
 		key.Parent.Schema = ""
 	}
 	key.ParentColumns = c.names()
+	key.Native = map[string]string{Actions: c.text()}
 	for c.take("ON") {
 		rule := &key.OnUpdate
 		if strings.EqualFold(c.value(), "DELETE") {

@@ -23,6 +23,12 @@ const (
 	Period    = "period"
 	// Versioned marks a system-versioned table: "implicit", or "explicit" if it declares its period.
 	Versioned = "versioned"
+	// Unversioned marks a column of such a table whose changes make no history.
+	Unversioned = "unversioned"
+	// OfColumn marks a MariaDB check that is declared with the column of its name.
+	OfColumn = "of_column"
+	// Actions is a foreign key's ON DELETE and ON UPDATE, as they were printed.
+	Actions = "actions"
 	// Invisible marks a column that SELECT * omits, and SRID is the one that a column is held to.
 	Invisible = "invisible"
 	SRID      = "srid"

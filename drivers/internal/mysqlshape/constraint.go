@@ -8,6 +8,7 @@ import (
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/internal/expr"
 	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
 )
 
 func (t *table) checks() {
@@ -30,7 +31,11 @@ func (t *table) checks() {
 		if from.Unchecked && !t.family() {
 			t.note("The check %s of %s is NOT ENFORCED on the target, because the source's rows need not meet it.", from.Name, t.from.Name)
 		}
-		t.to.Checks = append(t.to.Checks, drivers.Check{Name: t.unique(taken, "check", from.Name), Expression: expression, Unchecked: from.Unchecked})
+		to := drivers.Check{Name: t.fold(from.Name), Expression: expression, Unchecked: from.Unchecked, Native: from.Native}
+		if from.Native[mysqlddl.OfColumn] == "" || !t.same() || t.overridden[t.from.Column(from.Name)] {
+			to.Name, to.Native = t.unique(taken, "check", from.Name), nil
+		}
+		t.to.Checks = append(t.to.Checks, to)
 	}
 }
 
@@ -53,6 +58,9 @@ func (t *table) foreignKeys() {
 				to.OnDelete, to.OnUpdate = unlessSetNull(to.OnDelete), unlessSetNull(to.OnUpdate)
 				t.note("The foreign key %s of %s no longer sets NULL, since %s is NOT NULL: it restricts.", from.Name, t.from.Name, own.Name)
 			}
+		}
+		if t.same() && to.OnDelete == from.OnDelete && to.OnUpdate == from.OnUpdate {
+			to.Native = from.Native
 		}
 		to.Name = t.unique(t.constraints, "foreign key", from.Name)
 		t.to.ForeignKeys = append(t.to.ForeignKeys, to)
@@ -83,14 +91,15 @@ func (t *table) foreignKeyStep(key drivers.ForeignKey, parent drivers.Name) driv
 	table := mysqlconn.Quote(t.to.Name.Name)
 	clause := fmt.Sprintf("CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)", mysqlconn.Quote(key.Name),
 		mysqlconn.QuoteAll(key.Columns), mysqlconn.Quote(key.Parent.Name), mysqlconn.QuoteAll(key.ParentColumns))
+	actions := key.Native[mysqlddl.Actions]
 	for i, action := range []drivers.Action{key.OnDelete, key.OnUpdate} {
-		if action != drivers.NoAction && action != "" {
-			clause += []string{" ON DELETE ", " ON UPDATE "}[i] + string(action)
+		if key.Native == nil && action != drivers.NoAction && action != "" {
+			actions = join(actions, []string{"ON DELETE", "ON UPDATE"}[i], string(action))
 		}
 	}
 	step := drivers.Step{
 		Stage: drivers.StageReference, Table: t.from.Name, Parent: parent, Label: "foreign key " + key.Name,
-		SQL: []string{"ALTER TABLE " + table + " ADD " + clause},
+		SQL: []string{"ALTER TABLE " + table + " ADD " + join(clause, actions)},
 	}
 	var shown, present, equal []string
 	for i, name := range key.Columns {

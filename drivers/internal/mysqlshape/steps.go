@@ -23,8 +23,18 @@ func when(condition bool, text string) string {
 
 func clause(keyword, value string) string { return when(value != "", keyword+value) }
 
-func columnSQL(column drivers.Column, dialect drivers.Dialect) string {
+// columnSQL declares a column. attributes are further ones.
+func columnSQL(table *drivers.Table, column drivers.Column, dialect drivers.Dialect, attributes ...string) string {
 	t, native := column.Type, column.Native
+	if t.Charset == table.Native[mysqlddl.Charset] && t.Collation == table.Native[mysqlddl.Collation] {
+		t.Charset, t.Collation = "", ""
+	}
+	check := ""
+	for _, own := range table.Checks {
+		if own.Name == column.Name && own.Native[mysqlddl.OfColumn] != "" {
+			check = "CHECK (" + own.Expression + ")"
+		}
+	}
 	declared := join(t.Native, clause("CHARACTER SET ", t.Charset), clause("COLLATE ", t.Collation))
 	if t.Kind == drivers.JSON {
 		declared = "json"
@@ -46,7 +56,7 @@ func columnSQL(column drivers.Column, dialect drivers.Dialect) string {
 		null, when(srid != "", clause(srid, native[mysqlddl.SRID])), clause("DEFAULT ", column.Default), clause("ON UPDATE ", column.OnUpdate),
 		when(native[mysqlddl.Sequence] != "", "DEFAULT nextval("+mysqlconn.Quote(native[mysqlddl.Sequence])+")"),
 		when(column.Counter && native[mysqlddl.Sequence] == "", "AUTO_INCREMENT"), when(native[mysqlddl.Invisible] != "", "INVISIBLE"),
-		after, when(column.Comment != "", "COMMENT "+mysqlconn.String(column.Comment)))
+		after, join(attributes...), when(column.Comment != "", "COMMENT "+mysqlconn.String(column.Comment)), check)
 }
 
 // early reports whether an index comes with the table: InnoDB stores the rows in their key, and a counter needs one.
@@ -58,7 +68,7 @@ func early(table *drivers.Table, at int) bool {
 func createSQL(table *drivers.Table, dialect drivers.Dialect) string {
 	var elements []string
 	for _, column := range table.Columns {
-		elements = append(elements, columnSQL(column, dialect))
+		elements = append(elements, columnSQL(table, column, dialect))
 	}
 	if period := table.Native[mysqlddl.Period]; period != "" {
 		elements = append(elements, period)
@@ -69,7 +79,9 @@ func createSQL(table *drivers.Table, dialect drivers.Dialect) string {
 		}
 	}
 	for _, check := range table.Checks {
-		elements = append(elements, join("CONSTRAINT", mysqlconn.Quote(check.Name), "CHECK ("+check.Expression+")", when(check.Unchecked, "NOT ENFORCED")))
+		if check.Native[mysqlddl.OfColumn] == "" {
+			elements = append(elements, join("CONSTRAINT", mysqlconn.Quote(check.Name), "CHECK ("+check.Expression+")", when(check.Unchecked, "NOT ENFORCED")))
+		}
 	}
 	native := table.Native
 	return join("CREATE TABLE", mysqlconn.Quote(table.Name.Name), "(\n  "+strings.Join(elements, ",\n  ")+"\n) ENGINE=InnoDB",
@@ -105,6 +117,12 @@ func (t *table) steps() {
 	add(drivers.StageUnique, "unique keys of", "", unique...)
 	if to.Native[mysqlddl.Versioned] != "" {
 		add(drivers.StageFinish, "versioning of", exists+" AND table_type = 'SYSTEM VERSIONED'", alter(to, "ADD SYSTEM VERSIONING"))
+		for _, column := range to.Columns {
+			if column.Native[mysqlddl.Unversioned] != "" {
+				add(drivers.StageFinish, "unversioned column of", "", "SET STATEMENT system_versioning_alter_history = KEEP FOR "+
+					alter(to, "MODIFY "+columnSQL(to, column, t.Dialect, "WITHOUT SYSTEM VERSIONING")))
+			}
+		}
 	}
 }
 
@@ -126,7 +144,7 @@ func Amend(from, to *drivers.Table, dialect drivers.Dialect) []drivers.Step {
 		}
 	}
 	for at, column := range to.Columns {
-		if declared := columnSQL(column, dialect); declared != columnSQL(from.Columns[at], dialect) {
+		if declared := columnSQL(to, column, dialect); declared != columnSQL(from, from.Columns[at], dialect) {
 			sql = append(sql, alter(to, "MODIFY "+declared))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/internal/postgresconn"
+	"github.com/penstock-db/penstock/drivers/postgres/internal/native"
 )
 
 // Read reads everything. db is a repeatable-read transaction on a server of this major version.
@@ -24,6 +25,11 @@ func Read(ctx context.Context, db Querier, major int) (drivers.Catalog, error) {
 	if err != nil {
 		return drivers.Catalog{}, err
 	}
+	locale, err := Locale(ctx, db)
+	if err != nil {
+		return drivers.Catalog{}, err
+	}
+	objects = append(objects, drivers.Object{Kind: native.Locale, Name: drivers.Name{Name: locale}, Implied: true})
 	catalog := drivers.Catalog{Objects: objects, Notes: r.notes}
 	for _, note := range notes {
 		catalog.Notes = append(catalog.Notes, drivers.Note{Text: note.Text})
@@ -39,6 +45,15 @@ func Read(ctx context.Context, db Querier, major int) (drivers.Catalog, error) {
 		}
 	}
 	return catalog, nil
+}
+
+// Locale names the database's default collation.
+func Locale(ctx context.Context, db Querier) (string, error) {
+	rows, err := fetch[struct{ Name string }](ctx, db, "locale")
+	if err != nil {
+		return "", err
+	}
+	return rows[0].Name, nil
 }
 
 // structure names, for another engine to list, what PostgreSQL declares along with the table.

@@ -23,6 +23,7 @@ type indexRow struct {
 	Columns, Flags                    []int16
 	Expressions                       []string
 	Comment, ConstraintComment        string
+	Tuning                            []string
 }
 
 func (r *reader) readIndexes(ctx context.Context, oids []uint32) error {
@@ -85,6 +86,7 @@ func (row *indexRow) model(rel *relation) drivers.Index {
 		native.Definition: definition, native.Deferral: row.Definition[len(definition):], native.Options: row.Options,
 		native.Constraint: native.Flag(row.Constraint), native.Identity: native.Flag(row.Identity && rel.Identity == "i"),
 		native.Clustered: native.Flag(row.Clustered), native.Comment: row.Comment, native.ConstraintComment: row.ConstraintComment,
+		native.Tuning: native.Pack(row.Tuning),
 	})
 	return index
 }

@@ -31,6 +31,10 @@ type node struct {
 	// host is the table or view to which a trigger, a rule or a policy belongs.
 	host  *node
 	after []*node
+	// uses are what a table's indexes, constraints and late defaults need.
+	uses []*node
+	// form changes when the object, or one that it needs, must be removed and made again.
+	form string
 
 	visited bool
 	// tables are those that the node needs, through other nodes too.
@@ -79,7 +83,9 @@ func (g *graph) link(rows []dependencyRow, plainDefaults map[uint32]bool) map[ui
 		case from == nil || on == nil || from == on:
 		case row.Class == classDefault && plainDefaults[row.OID]:
 			defaults[row.OID] = append(defaults[row.OID], on)
-		case row.Kind == "n":
+		case row.Kind == "u" && from.root != nil:
+			from.uses = append(from.uses, on)
+		case row.Kind == "n" || row.Kind == "u":
 			from.after = append(from.after, on)
 		case row.Kind == "a" && g.nodes[at] != nil && from.object.Kind != native.SequenceKind:
 			from.after = append(from.after, on)
@@ -116,14 +122,8 @@ func (g *graph) sorted() []*node {
 		for _, on := range n.after {
 			visit(on)
 			n.late = n.late || on.late
-			if on.root != nil {
-				n.tables = append(n.tables, on.root.table.Name)
-			} else {
-				n.tables = append(n.tables, on.tables...)
-			}
 		}
-		slices.SortFunc(n.tables, compareNames)
-		n.tables = slices.Compact(n.tables)
+		n.tables = tablesUnder(n.after)
 		if n.root != nil {
 			n.hasten()
 		}
@@ -146,6 +146,19 @@ func (n *node) hasten() {
 	for _, on := range n.after {
 		on.hasten()
 	}
+}
+
+// tablesUnder lists the tables that the nodes are or need.
+func tablesUnder(nodes []*node) (tables []drivers.Name) {
+	for _, n := range nodes {
+		if n.root != nil {
+			tables = append(tables, n.root.table.Name)
+		} else {
+			tables = append(tables, n.tables...)
+		}
+	}
+	slices.SortFunc(tables, compareNames)
+	return slices.Compact(tables)
 }
 
 func compareNames(a, b drivers.Name) int {

@@ -29,8 +29,7 @@ type securityRow struct {
 
 var (
 	stages = map[string]drivers.Stage{
-		"create": drivers.StageCreate, "labels": drivers.StageCreate, "statistics": drivers.StageKey,
-		"view": drivers.StageView, "finish": drivers.StageFinish,
+		"create": drivers.StageCreate, "labels": drivers.StageCreate, "view": drivers.StageView, "finish": drivers.StageFinish,
 	}
 	// An index may need an extension, and no edge says so: these kinds go first.
 	firstKinds = []string{native.OptionalExtension, native.Extension, native.Schema}
@@ -68,10 +67,14 @@ func (r *reader) readObjects(ctx context.Context) ([]drivers.Object, error) {
 		n := g.find(address{row.Class, row.OID})
 		remarks[n] = append(remarks[n], row.SQL)
 	}
+	order := g.sorted()
+	if err := r.readRemovals(ctx, g, order); err != nil {
+		return nil, err
+	}
 	var objects []drivers.Object
-	for _, n := range g.sorted() {
+	for _, n := range order {
 		if n.root != nil {
-			n.root.table.Native[native.Needs] = native.Pack(n.tables)
+			n.finishTable()
 		} else {
 			objects = append(objects, n.finish(remarks[n]))
 		}
@@ -117,12 +120,19 @@ func (r *reader) link(ctx context.Context, g *graph) error {
 			needed := defaults[column.DefaultOID]
 			if slices.ContainsFunc(needed, func(n *node) bool { return n.reachesTable(map[*node]bool{}) }) {
 				rel.table.Columns[i].Native[native.LateDefault] = native.Flag(true)
+				table.uses = append(table.uses, needed...)
 			} else {
 				table.after = append(table.after, needed...)
 			}
 		}
 	}
 	return nil
+}
+
+func (n *node) finishTable() {
+	table, used := &n.root.table, slices.Concat(n.after, n.uses)
+	table.Needs = slices.DeleteFunc(tablesUnder(used), func(name drivers.Name) bool { return name == table.Name })
+	table.Native[native.Needs], table.Native[native.Uses] = native.Pack(n.tables), formOf(used)
 }
 
 func (n *node) finish(comments []string) drivers.Object {
@@ -133,9 +143,6 @@ func (n *node) finish(comments []string) drivers.Object {
 	if last := object.Steps[len(object.Steps)-1]; comments != nil {
 		object.Steps = append(object.Steps,
 			drivers.Step{Stage: last.Stage, Table: last.Table, Label: "comment on " + last.Label, SQL: comments})
-		if last.Stage == drivers.StageKey {
-			object.Steps[len(object.Steps)-1].Stage = drivers.StageView // the steps of a key's stage have no order
-		}
 	}
 	for i := range object.Steps {
 		step := &object.Steps[i]

@@ -22,9 +22,16 @@ var (
 			AND own.objid = %[1]s.oid AND own.objsubid = 0 AND own.deptype IN ('e', 'i')))`,
 		"OPTIONS": `CASE WHEN %[1]s IS NOT NULL THEN
 			(SELECT string_agg(format('%%I=%%L', option_name, option_value), ', ') FROM pg_options_to_table(%[1]s)) END`,
+		// The ALTER COLUMN actions for a row of pg_attribute.
+		"TUNING": `array_remove(ARRAY[
+			CASE WHEN %[1]s.attstorage <> (SELECT typstorage FROM pg_type WHERE oid = %[1]s.atttypid) THEN 'SET STORAGE ' ||
+				CASE %[1]s.attstorage WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END END,
+			CASE %[1]s.attcompression WHEN 'p' THEN 'SET COMPRESSION pglz' WHEN 'l' THEN 'SET COMPRESSION lz4' END,
+			CASE WHEN %[1]s.attstattarget >= 0 THEN 'SET STATISTICS ' || %[1]s.attstattarget END,
+			'SET (' || nullif(array_to_string(%[1]s.attoptions, ', '), '') || ')'], NULL)`,
 		"OPERATOR_NAME": `(SELECT format('OPERATOR(%%s.%%s)', op.oprnamespace::regnamespace, op.oprname) FROM pg_operator op WHERE op.oid = %[1]s)`,
 	}
-	macroCall = regexp.MustCompile(`\b(USERS|OURS|OPTIONS|OPERATOR_NAME)\(([\w.]+)\)`)
+	macroCall = regexp.MustCompile(`\b(USERS|OURS|OPTIONS|TUNING|OPERATOR_NAME)\(([\w.]+)\)`)
 )
 
 // Querier is a connection or a transaction whose search path is empty, so that it prints qualified names.

@@ -20,7 +20,14 @@ const (
 	// Parents is a JSON list of the Names that the table inherits from, or is a partition of.
 	Parents = "parents"
 	// Needs is a JSON list of the Names of the tables that must exist before this one.
-	Needs    = "needs"
+	Needs = "needs"
+	// Uses stands for the types, functions and sequences that the table is made with. When one of them
+	// must be made again, it changes, and so the table is too.
+	Uses = "uses"
+	// Heir marks a target's table that inherits from its parents as soon as it is created.
+	Heir = "heir"
+	// OnUpdate names the trigger, and its function, that stand for MySQL's ON UPDATE CURRENT_TIMESTAMP.
+	OnUpdate = "on_update"
 	Unlogged = "unlogged"
 	// Options is what stands in WITH (…), of a table or of a key's index.
 	Options      = "options"
@@ -45,7 +52,7 @@ const (
 	SequenceComment = "sequence_comment"
 	// Owns is a JSON list of the quoted names of the sequences that are OWNED BY the column.
 	Owns = "owns"
-	// Tuning is a JSON list of ALTER COLUMN actions: storage, compression, statistics.
+	// Tuning is a JSON list of ALTER COLUMN actions: storage, compression, statistics. An index's begin with the column's number.
 	Tuning = "tuning"
 	// LateDefault marks a default that needs a function which in turn needs a table.
 	LateDefault = "late_default"
@@ -74,7 +81,9 @@ const (
 	// OptionalExtension is one on which no object is known to depend.
 	OptionalExtension = "optional extension"
 	// Role is one that a policy names.
-	Role         = "role"
+	Role = "role"
+	// Locale is the database's default collation.
+	Locale       = "default collation"
 	Schema       = "schema"
 	SequenceKind = "sequence"
 )

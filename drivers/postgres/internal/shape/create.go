@@ -2,6 +2,8 @@ package shape
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/penstock-db/penstock/drivers"
@@ -70,7 +72,7 @@ func (w writer) create() []drivers.Step {
 		for i, column := range part.Columns {
 			part.Columns[i].Type.Native = w.table.Columns[w.table.Column(column.Name)].Type.Native // it may be overridden
 		}
-		parent := native.Unpack[drivers.Name](part.Native[native.Parents])[0]
+		parent := parents(&part)[0]
 		sql = append(append(sql, declare(&part)...),
 			fmt.Sprintf("ALTER TABLE %s ATTACH PARTITION %s %s", quoteName(parent), quoteName(part.Name), part.Native[native.Bound]))
 	}
@@ -80,9 +82,12 @@ func (w writer) create() []drivers.Step {
 
 func declare(table *drivers.Table) []string {
 	name := quoteName(table.Name)
-	var columns, after []string
+	var columns []string
+	inherits, after := inheritance(table)
 	for _, column := range table.Columns {
-		columns = append(columns, define(column))
+		if inherits == "" || column.Native[native.Inherited] == "" {
+			columns = append(columns, define(column))
+		}
 		for _, action := range native.Unpack[string](column.Native[native.Tuning]) {
 			after = append(after, fmt.Sprintf("ALTER TABLE ONLY %s ALTER %s %s", name, quote(column.Name), action))
 		}
@@ -99,7 +104,7 @@ func declare(table *drivers.Table) []string {
 	if table.Native[native.Unlogged] != "" {
 		unlogged = "UNLOGGED "
 	}
-	create := fmt.Sprintf("CREATE %sTABLE %s (%s)", unlogged, name, strings.Join(columns, ", ")) +
+	create := fmt.Sprintf("CREATE %sTABLE %s (%s)", unlogged, name, strings.Join(columns, ", ")) + inherits +
 		when(" PARTITION BY ", table.Native[native.PartitionBy], "") + when(" USING ", table.Native[native.AccessMethod], "") +
 		when(" WITH (", table.Native[native.Options], ")")
 	return append(append([]string{create}, after...), comment("TABLE "+name, table.Comment)...)
@@ -140,12 +145,8 @@ func Amend(from, to *drivers.Table) []drivers.Step {
 			sql = append(sql, setDefault(to, column))
 		}
 	}
-	kept := map[[2]string]bool{}
-	for _, index := range to.Indexes {
-		kept[[2]string{index.Name, index.Native[native.Definition]}] = true
-	}
 	for _, index := range from.Indexes {
-		if !kept[[2]string{index.Name, index.Native[native.Definition]}] {
+		if !slices.ContainsFunc(to.Indexes, func(kept drivers.Index) bool { return kept.Name == index.Name && maps.Equal(kept.Native, index.Native) }) {
 			sql = append(sql, "DROP INDEX IF EXISTS "+quoteName(drivers.Name{Schema: to.Name.Schema, Name: index.Name}))
 		}
 	}

@@ -22,7 +22,7 @@ func (w writer) later() []drivers.Step {
 			}
 		}
 		for _, check := range table.Checks {
-			if check.Native[native.Inherited] == "" || table.Native[native.Bound] == "" {
+			if check.Native[native.Inherited] == "" || !attached(&table) {
 				steps = append(steps, w.constraint(drivers.StageUnique, &table, check.Name, check.Native))
 			}
 		}
@@ -37,7 +37,7 @@ func (w writer) later() []drivers.Step {
 		}
 		steps = append(steps, w.ties(&table)...)
 	}
-	return steps
+	return append(steps, w.onUpdate()...)
 }
 
 // index builds an index. Its parts on the partitions come first, so that they keep their names.
@@ -75,6 +75,9 @@ func createIndex(table *drivers.Table, index drivers.Index) []string {
 	if index.Native[native.Identity] != "" {
 		sql = append(sql, fmt.Sprintf("ALTER TABLE ONLY %s REPLICA IDENTITY USING INDEX %s", on, name))
 	}
+	for _, action := range native.Unpack[string](index.Native[native.Tuning]) {
+		sql = append(sql, "ALTER INDEX "+qualified+" ALTER "+action)
+	}
 	if index.Native[native.Clustered] != "" {
 		sql = append(sql, fmt.Sprintf("ALTER TABLE %s CLUSTER ON %s", on, name))
 	}
@@ -91,7 +94,7 @@ func (w writer) constraint(stage drivers.Stage, table *drivers.Table, name strin
 }
 
 // ties bind a table to other objects. They come last, since until then a reload may drop the
-// table, and would take an owned sequence or an inheriting table with it.
+// table, and would take an owned sequence with it.
 func (w writer) ties(table *drivers.Table) []drivers.Step {
 	var steps []drivers.Step
 	name := quoteName(table.Name)
@@ -104,10 +107,10 @@ func (w writer) ties(table *drivers.Table) []drivers.Step {
 			steps = append(steps, w.step(drivers.StageFinish, "default of "+table.Name.String()+"."+column.Name, "", setDefault(table, column)))
 		}
 	}
-	if table.Native[native.Bound] != "" {
+	if attached(table) {
 		return steps
 	}
-	for _, parent := range native.Unpack[drivers.Name](table.Native[native.Parents]) {
+	for _, parent := range parents(table) {
 		if _, selected := w.at[parent]; !selected {
 			w.note(w.source, fmt.Sprintf("%s does not inherit from %s, which is not migrated.", table.Name, parent))
 			continue

@@ -23,9 +23,13 @@ type server struct {
 	ledger                               bool
 	// postGIS is the schema of that extension, if it is installed.
 	postGIS string
+	locale  string
 }
 
-func (s *server) read(ctx context.Context, tx pgx.Tx) error {
+func (s *server) read(ctx context.Context, tx pgx.Tx) (err error) {
+	if s.locale, err = catalog.Locale(ctx, tx); err != nil {
+		return err
+	}
 	return tx.QueryRow(ctx, `SELECT current_database()::text, current_user::text, has_database_privilege(current_database(), 'CREATE'),
 		ARRAY(SELECT nspname::text FROM pg_namespace), ARRAY(SELECT nspname::text FROM pg_namespace WHERE has_schema_privilege(oid, 'CREATE')),
 		ARRAY(SELECT name::text FROM pg_available_extensions), ARRAY(SELECT rolname::text FROM pg_roles),

@@ -44,6 +44,7 @@ func (s *shaper) translateTables() {
 	for i := range s.Tables {
 		from, to := &s.request.Tables[i], &s.Tables[i]
 		s.translateExpressions(from, to)
+		s.translateOnUpdate(from, to)
 		s.translateIndexes(from, to)
 		s.translateConstraints(from, to)
 	}
@@ -129,9 +130,6 @@ func (s *shaper) translateExpressions(from, to *drivers.Table) {
 			if to.Columns[i].Default, err = s.translate(column.Default, expr.Scope{From: from, To: to, Column: column.Name, Default: true}); err != nil {
 				s.note(from.Name, fmt.Sprintf("The default of %s is not carried, because %v.", subject, err))
 			}
-		}
-		if column.OnUpdate != "" {
-			s.note(from.Name, fmt.Sprintf("ON UPDATE %s of %s is not carried: PostgreSQL needs a trigger for it.", column.OnUpdate, subject))
 		}
 	}
 }

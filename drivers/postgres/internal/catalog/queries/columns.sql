@@ -4,12 +4,7 @@ SELECT a.attrelid, a.attnum, a.xmin::text, a.attname, a.atttypid, a.atttypmod, f
   a.attgenerated::text, a.attidentity::text,
   CASE a.attcollation WHEN t.typcollation THEN '' ELSE a.attcollation::regcollation::text END,
   coalesce(d.description, ''), a.attislocal,
-  array_remove(ARRAY[
-    CASE WHEN a.attstorage <> t.typstorage THEN 'SET STORAGE ' ||
-      CASE a.attstorage WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END END,
-    CASE a.attcompression WHEN 'p' THEN 'SET COMPRESSION pglz' WHEN 'l' THEN 'SET COMPRESSION lz4' END,
-    CASE WHEN a.attstattarget >= 0 THEN 'SET STATISTICS ' || a.attstattarget END,
-    'SET (' || OPTIONS(a.attoptions) || ')'], NULL)
+  TUNING(a)
 FROM pg_attribute a
 JOIN pg_type t ON t.oid = a.atttypid
 LEFT JOIN pg_attrdef f ON (f.adrelid, f.adnum) = (a.attrelid, a.attnum)

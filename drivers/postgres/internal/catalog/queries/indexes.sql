@@ -12,7 +12,9 @@ SELECT i.indexrelid, i.indrelid, c.relname, i.indisprimary, i.indisunique, i.ind
   (i.indkey::int2[])[0:i.indnkeyatts - 1], i.indoption::int2[],
   CASE WHEN i.indexprs IS NOT NULL THEN
     ARRAY(SELECT pg_get_indexdef(i.indexrelid, n, false) FROM generate_series(1, i.indnkeyatts) n ORDER BY n) END,
-  coalesce(d.description, ''), coalesce(e.description, '')
+  coalesce(d.description, ''), coalesce(e.description, ''),
+  CASE WHEN i.indexprs IS NOT NULL THEN
+    ARRAY(SELECT attnum || ' SET STATISTICS ' || attstattarget FROM pg_attribute WHERE attrelid = c.oid AND attstattarget >= 0 ORDER BY attnum) END
 FROM pg_index i
 JOIN pg_class c ON c.oid = i.indexrelid
 JOIN pg_am m ON m.oid = c.relam

@@ -38,5 +38,14 @@ UNION ALL
 SELECT 'Settings made with ALTER DATABASE are not carried.'
 WHERE EXISTS (SELECT FROM pg_db_role_setting s JOIN pg_database d ON d.oid = s.setdatabase WHERE d.datname = current_database())
 UNION ALL
+SELECT 'The comment on the database is not carried.'
+FROM pg_database WHERE datname = current_database() AND datname <> 'postgres' AND shobj_description(oid, 'pg_database') IS NOT NULL
+UNION ALL
+SELECT 'The comment on the schema public is not carried.'
+WHERE obj_description(to_regnamespace('public'), 'pg_namespace') <> 'standard public schema'
+UNION ALL
+SELECT format('The extension %I has version %s, which is not kept: a target gets its own default version.', e.extname, e.extversion)
+FROM pg_extension e WHERE e.extname <> 'plpgsql' AND e.extversion <> (SELECT default_version FROM pg_available_extensions WHERE name = e.extname)
+UNION ALL
 SELECT 'Roles, owners and grants are not carried: the account that writes the target owns everything there.'
 ORDER BY 1

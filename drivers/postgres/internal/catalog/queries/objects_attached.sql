@@ -2,10 +2,11 @@ WITH hosts AS NOT MATERIALIZED (
   SELECT c.oid, c.oid::regclass AS whole, n.nspname::text AS space, c.relname::text AS name, c.relrowsecurity, c.relforcerowsecurity
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'p', 'v', 'm') AND USERS(n) AND OURS(c)),
 firing (code, action) AS (VALUES ('O'::"char", 'ENABLE'), ('D', 'DISABLE'), ('R', 'ENABLE REPLICA'), ('A', 'ENABLE ALWAYS'))
-SELECT s.tableoid, s.oid, 'statistics object', n.nspname::text, s.stxname::text, 'statistics',
+SELECT s.tableoid, s.oid, 'statistics object', n.nspname::text, s.stxname::text, 'view',
   format('SELECT FROM pg_statistic_ext WHERE stxrelid = to_regclass(%L) AND stxname = %L', h.whole, s.stxname),
   array_remove(ARRAY[pg_get_statisticsobjdef(s.oid),
-    CASE WHEN s.stxstattarget >= 0 THEN format('ALTER STATISTICS %I.%I SET STATISTICS %s', n.nspname, s.stxname, s.stxstattarget) END], NULL)
+    CASE WHEN s.stxstattarget >= 0 THEN format('ALTER STATISTICS %I.%I SET STATISTICS %s', n.nspname, s.stxname, s.stxstattarget) END,
+    format('ANALYZE %s', h.whole)], NULL)
 FROM pg_statistic_ext s JOIN hosts h ON h.oid = s.stxrelid JOIN pg_namespace n ON n.oid = s.stxnamespace
 UNION ALL
 -- The copies of a trigger on partitions come with it, but each may fire differently.

@@ -24,7 +24,9 @@ SELECT t.class, t.oid, 'domain', t.space, t.name, 'create',
   format('%s AND format_type(typbasetype, typtypmod) = %L', t.present, format_type(t.typbasetype, t.typtypmod)),
   ARRAY[concat_ws(' ', 'CREATE DOMAIN', t.whole, 'AS', format_type(t.typbasetype, t.typtypmod),
     CASE WHEN t.typcollation <> b.typcollation THEN 'COLLATE ' || t.typcollation::regcollation::text END,
-    'DEFAULT ' || pg_get_expr(t.typdefaultbin, 0), CASE WHEN t.typnotnull THEN 'NOT NULL' END,
+    'DEFAULT ' || pg_get_expr(t.typdefaultbin, 0),
+    (SELECT format('CONSTRAINT %I', conname) FROM pg_constraint WHERE contypid = t.oid AND contype = 'n' LIMIT 1),
+    CASE WHEN t.typnotnull THEN 'NOT NULL' END,
     (SELECT string_agg(format('CONSTRAINT %I %s', conname, pg_get_constraintdef(k.oid)), ' ' ORDER BY conname)
       FROM pg_constraint k WHERE contypid = t.oid AND contype = 'c' AND convalidated))]
 FROM types t JOIN pg_type b ON b.oid = t.typbasetype WHERE t.typtype = 'd'

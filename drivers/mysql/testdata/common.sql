@@ -1,0 +1,75 @@
+-- One of everything that is carried within MySQL, and within MariaDB.
+CREATE TABLE customer (
+  id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT COMMENT 'it''s the key \\ é',
+  flag BOOLEAN NOT NULL DEFAULT TRUE,
+  padded INT(7) ZEROFILL DEFAULT 42,
+  price DECIMAL(12,4) UNSIGNED DEFAULT 1.5,
+  ratio FLOAT(7,3), wide DOUBLE DEFAULT -1e300,
+  bits BIT(5) DEFAULT b'101',
+  born YEAR DEFAULT 2000,
+  day DATE DEFAULT '2000-02-29',
+  wait TIME(2) DEFAULT '-100:00:00.5',
+  created TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP,
+  changed DATETIME(3) DEFAULT CURRENT_TIMESTAMP(3) ON UPDATE CURRENT_TIMESTAMP(3),
+  seen TIMESTAMP(6) NULL ON UPDATE CURRENT_TIMESTAMP(6),
+  fixed TIMESTAMP NOT NULL DEFAULT '2001-02-03 04:05:06',
+  name VARCHAR(100) NOT NULL DEFAULT 'NULL',
+  quoted VARCHAR(20) DEFAULT 'a''b\\c\n%',
+  old CHAR(3) CHARACTER SET latin1 COLLATE latin1_german2_ci DEFAULT 'äö',
+  exact VARCHAR(10) COLLATE utf8mb4_bin,
+  wider VARCHAR(5) CHARACTER SET utf16 DEFAULT 'é',
+  raw BINARY(3) DEFAULT 'a', bytes VARBINARY(4) DEFAULT 0xFF00,
+  size ENUM('s', 'it''s', 'a,b', 'b\\c') NOT NULL DEFAULT 'it''s',
+  tags SET('x', 'y') DEFAULT 'x,y',
+  notes MEDIUMTEXT, body TEXT DEFAULT ('none'), picture LONGBLOB,
+  document JSON, list JSON DEFAULT (JSON_ARRAY()),
+  token CHAR(36) DEFAULT (UUID()),
+  hidden INT INVISIBLE DEFAULT 7,
+  loud VARCHAR(120) AS (CONCAT(UPPER(name), '!')) VIRTUAL,
+  twice DECIMAL(13,4) AS (price * 2) STORED COMMENT 'doubled',
+  PRIMARY KEY (id),
+  UNIQUE KEY one_name (name(20), old),
+  KEY by_day (day DESC, size) COMMENT 'newest first',
+  KEY by_loud (loud) USING BTREE,
+  FULLTEXT KEY words (notes), FULLTEXT KEY more_words (name, quoted),
+  CONSTRAINT cheap CHECK (price < 1000 AND name <> 'it''s')
+) AUTO_INCREMENT = 500 ROW_FORMAT = DYNAMIC STATS_PERSISTENT = 1 COMMENT 'people; who ''pay''';
+INSERT INTO customer (name, notes, document) VALUES ('Ann', 'é😀', '{"a": 1}'), ('Bo', NULL, NULL);
+
+CREATE TABLE `Order Line` (
+  customer BIGINT UNSIGNED, n INT AUTO_INCREMENT, previous INT, amount INT CHECK (amount > 0), code CHAR(2) NOT NULL,
+  PRIMARY KEY (customer, n), UNIQUE KEY (n), UNIQUE KEY (code),
+  CONSTRAINT `line's customer` FOREIGN KEY (customer) REFERENCES customer (id) ON DELETE CASCADE ON UPDATE RESTRICT,
+  FOREIGN KEY (previous) REFERENCES `Order Line` (n) ON DELETE SET NULL ON UPDATE NO ACTION
+) DEFAULT CHARSET = latin1 ROW_FORMAT = COMPRESSED KEY_BLOCK_SIZE = 8;
+INSERT INTO `Order Line` VALUES (500, 1, NULL, 1, 'é'), (500, 2, 1, 1, 'b');
+
+CREATE TABLE place (at POINT NOT NULL, area POLYGON, things GEOMETRYCOLLECTION, SPATIAL KEY (at)) CHARSET = binary;
+INSERT INTO place (at) VALUES (POINT(1, 2));
+CREATE TABLE `event` (id INT NOT NULL AUTO_INCREMENT, day DATE NOT NULL, PRIMARY KEY (id, day), KEY (day))
+  PARTITION BY RANGE (YEAR(day)) SUBPARTITION BY HASH (id) SUBPARTITIONS 2
+  (PARTITION old VALUES LESS THAN (2024) COMMENT 'cold', PARTITION rest VALUES LESS THAN MAXVALUE);
+INSERT INTO `event` (day) VALUES ('2020-01-01'), ('2030-01-01');
+CREATE TABLE region (code CHAR(2) NOT NULL) PARTITION BY LIST COLUMNS (code) (PARTITION north VALUES IN ('se', 'é'), PARTITION south VALUES IN ('it'));
+SET sql_mode = '';
+CREATE TABLE lax (day DATE NOT NULL DEFAULT '0000-00-00', at TIMESTAMP NOT NULL DEFAULT 0, size ENUM('a', 'A ', 'b') COLLATE utf8mb4_bin, KEY (day));
+INSERT INTO lax (size) VALUES ('wrong');
+SET sql_mode = DEFAULT;
+
+CREATE FUNCTION half(n INT) RETURNS DECIMAL(9,1) DETERMINISTIC COMMENT 'halves' RETURN n / 2;
+CREATE ALGORITHM = MERGE SQL SECURITY INVOKER VIEW named AS SELECT id, name, half(padded) AS h FROM customer WHERE name <> 'é' WITH LOCAL CHECK OPTION;
+CREATE VIEW a_summary (who, total) AS WITH sums AS (SELECT customer, SUM(amount) AS total FROM `Order Line` GROUP BY customer)
+  SELECT name, total FROM named JOIN sums ON id = customer;
+DELIMITER //
+CREATE PROCEDURE tidy(INOUT n INT) MODIFIES SQL DATA SQL SECURITY INVOKER
+BEGIN
+  -- a comment; with 'quotes
+  DELETE FROM lax; SET n = ROW_COUNT();
+END//
+CREATE TRIGGER second BEFORE INSERT ON customer FOR EACH ROW SIGNAL SQLSTATE '45000'//
+CREATE TRIGGER zeroth BEFORE INSERT ON customer FOR EACH ROW PRECEDES second BEGIN SET NEW.name = 'é'; END//
+SET sql_mode = 'ANSI_QUOTES,PIPES_AS_CONCAT,NO_BACKSLASH_ESCAPES'//
+CREATE FUNCTION tidy(n INT) RETURNS TEXT READS SQL DATA RETURN (SELECT MAX("name") || '\' FROM "customer")//
+SET sql_mode = DEFAULT, time_zone = '+02:00'//
+CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY STARTS '2037-01-01 03:00:00' ON COMPLETION PRESERVE DISABLE COMMENT 'tidies' DO CALL tidy(@n)//
+DELIMITER ;
