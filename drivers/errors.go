@@ -22,6 +22,8 @@ type Refusal struct {
 	Detail string `json:"detail,omitempty"`
 	// Conflict says that rows broke a unique or a foreign key.
 	Conflict bool `json:"conflict,omitempty"`
+	// Creation says that only the making of Table is refused: a table that the target already has will do.
+	Creation bool `json:"-"`
 }
 
 func (r *Refusal) Error() string {

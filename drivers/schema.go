@@ -103,6 +103,7 @@ type Index struct {
 	Where            string            `json:"where,omitempty"`
 	NullsNotDistinct bool              `json:"nulls_not_distinct,omitempty"`
 	Deferrable       bool              `json:"deferrable,omitempty"`
+	Comment          string            `json:"comment,omitempty"`
 	Native           map[string]string `json:"native,omitempty"`
 }
 
@@ -137,8 +138,11 @@ type ForeignKey struct {
 	// Unlogged says that the change log leaves out what the actions do to children.
 	Unlogged bool `json:"unlogged,omitempty"`
 	// Unchecked says that the source never held existing rows to the key (NOT VALID).
-	Unchecked bool              `json:"unchecked,omitempty"`
-	Native    map[string]string `json:"native,omitempty"`
+	Unchecked bool `json:"unchecked,omitempty"`
+	// Deferrable and MatchFull are as in SQL.
+	Deferrable bool              `json:"deferrable,omitempty"`
+	MatchFull  bool              `json:"match_full,omitempty"`
+	Native     map[string]string `json:"native,omitempty"`
 }
 
 // Check is a CHECK constraint. Unchecked means NOT VALID or NOT ENFORCED.

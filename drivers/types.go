@@ -102,6 +102,8 @@ const (
 	BigNumbers
 	// BlankLabel is the empty value that an ENUM holds after a failed conversion.
 	BlankLabel
+	// OneZero marks a Float that lacks -0, and would store 0 in its place.
+	OneZero
 )
 
 // Has reports whether the set holds the trait.

@@ -81,9 +81,17 @@ func load(t *testing.T, d Driver) {
 }
 
 // misfits wants an error for each write that the server would clip, round or skip.
+// That it rounds a generated column is no such write.
 func misfits(t *testing.T, d Driver) {
-	p := d.copied(t, "CREATE TABLE t (id INT PRIMARY KEY, small SMALLINT NOT NULL, word VARCHAR(5), money DECIMAL(7,1), day DATE, CONSTRAINT odd CHECK (small <> 2))")
-	table := p.table("t")
+	const columns = "id INT PRIMARY KEY, small SMALLINT NOT NULL, word VARCHAR(5), money DECIMAL(7,1), day DATE, CHECK (small <> 2)"
+	p := d.copied(t, "CREATE TABLE plain ("+columns+"); CREATE TABLE rounding ("+columns+", taxed DECIMAL(7,1) GENERATED ALWAYS AS (money * 1.19) STORED)")
+	p.misfits(t, p.table("rounding"), "\tNULL")
+	p.misfits(t, p.table("plain"), "")
+	p.to.want(t, "SELECT taxed FROM rounding", "1.8")
+}
+
+// misfits ends each row with the values of the table's further columns.
+func (p pair) misfits(t *testing.T, table *drivers.Table, further string) {
 	const good = "31337\t1\tfive5\t1.5\t2024-02-29"
 	for what, bad := range map[string]string{
 		"a number out of range":  "2\t313370\tNULL\tNULL\tNULL",
@@ -95,13 +103,13 @@ func misfits(t *testing.T, d Driver) {
 		"no date":                "2\t1\tNULL\tNULL\t2024-13-01",
 		"a broken check":         "2\t2\t31337\tNULL\tNULL",
 	} {
-		rows := parse(good, bad)
+		rows := parse(good+further, bad+further)
 		wantRefusal(t, "Load of "+what, p.load(table, rows...))
 		wantRefusal(t, "Upsert of "+what, p.write(func(tx drivers.Tx) error { return tx.Upsert(t.Context(), table, rows) }))
 	}
-	wantConflict(t, p.load(table, parse(good, good)...))
-	must(t, p.load(table, parse(good)...))
-	p.to.want(t, "SELECT * FROM t", good)
+	wantConflict(t, p.load(table, parse(good+further, good+further)...))
+	must(t, p.load(table, parse(good+further)...))
+	p.to.want(t, "SELECT id, small, word, money, day FROM "+table.Name.Name, good)
 }
 
 func changes(t *testing.T, d Driver) {

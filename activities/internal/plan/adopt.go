@@ -8,6 +8,12 @@ import (
 	"github.com/penstock-db/penstock/drivers"
 )
 
+// forgetShape removes what was said about creating a table, which the target turns out to have.
+func (p *draft) forgetShape(table *Table) {
+	p.Refusals = slices.DeleteFunc(p.Refusals, func(r drivers.Refusal) bool { return r.Creation && r.Table == table.Name() })
+	p.Notes = slices.DeleteFunc(p.Notes, func(n drivers.Note) bool { return n.Table == table.Name() && slices.Contains(p.shapeNotes, n) })
+}
+
 // adopt plans to load a table that the target already has, as it is.
 func (p *Plan) adopt(table *Table, found drivers.Existing, ours bool) {
 	name, target := table.Name(), table.To.Name.String()

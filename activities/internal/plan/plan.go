@@ -58,6 +58,7 @@ func Build(ctx context.Context, request Request) (*Plan, error) {
 		wasAdopted, ours := adopted[table.To.Name]
 		found, exists := existing[table.To.Name]
 		if p.Present[table.To.Name] = exists; exists && (!ours || wasAdopted) {
+			p.forgetShape(table)
 			p.adopt(table, found, ours)
 		}
 		table.settle(request.Spec)
@@ -105,6 +106,8 @@ type draft struct {
 	Plan
 	selected  selection
 	overrides map[drivers.Name]map[string]string
+	// shapeNotes are those of Notes that the target wrote.
+	shapeNotes []drivers.Note
 }
 
 // choose reads the source's catalog, and applies the spec's filters and rules to it.
@@ -145,7 +148,7 @@ func (p *draft) shape(ctx context.Context, request Request) (map[drivers.Name]dr
 	if err != nil {
 		return nil, err
 	}
-	p.Steps = shaped.Steps
+	p.Steps, p.shapeNotes = shaped.Steps, shaped.Notes
 	p.Notes = append(p.Notes, shaped.Notes...)
 	p.Refusals = append(p.Refusals, shaped.Refusals...)
 	names := make([]drivers.Name, len(p.Tables))

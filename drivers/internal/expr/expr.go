@@ -25,6 +25,8 @@ type Scope struct {
 	Default bool
 	// Value says that the expression is a part of an index. With neither Column nor Value, it is a condition.
 	Value bool
+	// Indexed says that an index stores the result, a condition's too.
+	Indexed bool
 }
 
 // Error says why an expression has no translation. Its text is a clause that can follow "because".
@@ -128,7 +130,7 @@ func (t *translator) position(name string) (int, error) {
 }
 
 func (t *translator) generatesOnMariaDB() bool {
-	return t.to == drivers.MariaDB && t.result >= 0 && !t.Default
+	return t.to == drivers.MariaDB && (t.result >= 0 && !t.Default || t.Indexed)
 }
 
 // columnName refers to a column of the target.

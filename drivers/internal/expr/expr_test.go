@@ -47,7 +47,7 @@ func TestWhatMayDifferIsRefusedWithItsReason(t *testing.T) {
 		{postgres, mysql, expr.Scope{}, "(fix_a ~~ 'a'::text)", "LIKE"},
 		{postgres, mysql, expr.Scope{}, "((dec_a / (3)::numeric) > (1)::numeric)", "round"},
 		{postgres, mysql, expr.Scope{}, "((bin_a)::text ~ '^a'::text)", "~"},
-		{postgres, mysql, expr.Scope{Value: true}, "lower(long_a)", "768"},
+		{postgres, mysql, expr.Scope{Value: true}, "lower(long_a)", "512"},
 		{postgres, mysql, expr.Scope{Column: "int_a", Default: true}, "nextval('s'::regclass)", "nextval"},
 		{postgres, mysql, expr.Scope{Column: "dbl_a", Default: true}, "'NaN'::double precision", "NaN"},
 		{postgres, mysql, expr.Scope{Column: "day_a", Default: true}, "'infinity'::date", "infinity"},

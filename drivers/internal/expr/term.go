@@ -189,8 +189,8 @@ func (t *translator) assign(value term) (string, error) {
 	return value.sql, nil
 }
 
-// indexLimit is the number of four-byte characters that fit in an InnoDB index.
-const indexLimit = 768
+// IndexLimit is the most characters that MySQL indexes of an expression. It takes a longer one for a TEXT.
+const IndexLimit = 512
 
 // indexed gives a value as a part of an index.
 func (t *translator) indexed(value term) (string, error) {
@@ -201,8 +201,8 @@ func (t *translator) indexed(value term) (string, error) {
 		return "", cannot("the target cannot index %s as an expression", describe(value))
 	case value.kind != drivers.Text || t.toPostgres():
 		return value.sql, nil
-	case value.length < 0 || value.length > indexLimit:
-		return "", cannot("MySQL indexes only text of up to %d characters", indexLimit)
+	case value.length < 0 || value.length > IndexLimit:
+		return "", cannot("MySQL indexes only text of up to %d characters", IndexLimit)
 	}
 	return t.binary(value), nil
 }

@@ -49,6 +49,7 @@ func (p *tableParser) column(c *cursor) {
 	} else if mysqltype.LookupCharset(column.Type.Charset) == nil {
 		p.refuse(column.Name, "has the character set "+column.Type.Charset+", which penstock cannot read.")
 	}
+	column.Type = mysqltype.On(p.Dialect, column.Type)
 	column.Type.SRID, _ = strconv.Atoi(column.Native[SRID])
 	if len(column.Native) == 0 {
 		column.Native = nil

@@ -44,8 +44,12 @@ func (p *tableParser) index(constraint string, c *cursor) {
 		return
 	}
 	index.Name = cmp.Or(index.Name, constraint, index.Parts[0].Column)
-	if !c.done() {
-		index.Native = map[string]string{Options: c.text()}
+	options := c.until(func() bool { return c.at("COMMENT") }).text()
+	if c.take("COMMENT") {
+		index.Comment = c.value()
+	}
+	if options = strings.TrimSpace(options + " " + c.text()); options != "" {
+		index.Native = map[string]string{Options: options}
 	}
 	for _, part := range index.Parts {
 		if at := p.table.Column(part.Column); index.Primary && at >= 0 {

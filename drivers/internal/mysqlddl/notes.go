@@ -28,3 +28,22 @@ func Notes(table *drivers.Table) []drivers.Note {
 	}
 	return notes
 }
+
+// Peculiarities names what a table declares that has no meaning outside the MySQL family.
+func Peculiarities(table *drivers.Table) (notes []string) {
+	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
+	for _, key := range []string{Partition, Period} {
+		if first, _, _ := strings.Cut(table.Native[key], "\n"); first != "" {
+			note("The clause %s of %s is not carried.", strings.TrimSpace(first), table.Name)
+		}
+	}
+	if table.Native[Versioned] != "" {
+		note("The table %s is no longer system-versioned.", table.Name)
+	}
+	for _, column := range table.Columns {
+		if column.Native[Invisible] != "" {
+			note("The invisible column %s.%s becomes visible.", table.Name, column.Name)
+		}
+	}
+	return notes
+}

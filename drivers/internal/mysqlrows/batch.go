@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
@@ -34,10 +35,13 @@ type encoder struct {
 	stored, watched []int
 	// loadData is empty where it cannot be used.
 	loadData, into string
+	// quiet says that the server's notes must be off, since it makes one whenever it rounds a generated
+	// column. The encoder then finds what they would have told of the other columns.
+	quiet bool
 }
 
 func newEncoder(table *drivers.Table, local bool) *encoder {
-	e := &encoder{table: table}
+	e := &encoder{table: table, quiet: slices.ContainsFunc(table.Columns, func(c drivers.Column) bool { return c.Generated != "" })}
 	var names, fields, conversions []string
 	for i := range table.Columns {
 		column := &table.Columns[i]
@@ -46,7 +50,7 @@ func newEncoder(table *drivers.Table, local bool) *encoder {
 		}
 		t, name := &column.Type, mysqlconn.Quote(column.Name)
 		e.stored, names, fields = append(e.stored, i), append(names, name), append(fields, name)
-		if t.Kind == drivers.Enum || parsed(t) || isYear(t) {
+		if t.Kind == drivers.Enum || parsed(t) || isYear(t) || e.quiet && (t.Kind == drivers.Decimal || t.Kind == drivers.Text && !t.Raw) {
 			e.watched = append(e.watched, i)
 		}
 		// The data is binary, and so enters a column as it is. These columns need to be told that it is text.
@@ -79,6 +83,14 @@ func (e *encoder) add(b *batch, row drivers.Row) error {
 		case value == nil:
 		case t.Kind == drivers.JSON:
 			byInsert = byInsert || hasFragile(value)
+		case t.Kind == drivers.Decimal:
+			if _, fraction, _ := bytes.Cut(value, []byte(".")); len(bytes.TrimRight(fraction, "0")) > t.Scale {
+				return e.refuse(row, at, "holds a number that "+t.Native+" would round")
+			}
+		case t.Kind == drivers.Text:
+			if t.Length > 0 && !t.Fixed && int64(len(value)) > t.Length && int64(utf8.RuneCount(value)) > t.Length {
+				return e.refuse(row, at, "holds text that is too long for "+t.Native)
+			}
 		case t.Kind == drivers.Enum:
 			if len(value) == 0 && !slices.Contains(t.Labels, "") {
 				blanks++

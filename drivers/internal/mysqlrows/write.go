@@ -1,6 +1,7 @@
 package mysqlrows
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -26,8 +27,23 @@ type Writer struct {
 // Load inserts the rows that read emits. One batch fills while the server takes the other.
 // An error from read is returned as it is.
 func (w Writer) Load(ctx context.Context, table *drivers.Table, read func(drivers.Emit) error) (int64, error) {
+	encoder := newEncoder(table, w.Local)
+	if !encoder.quiet {
+		return w.load(ctx, encoder, read)
+	}
+	if err := w.Conn.Exec(ctx, "SET sql_notes = 0"); err != nil {
+		return 0, err
+	}
+	rows, err := w.load(ctx, encoder, read)
+	if restored := w.Conn.Exec(ctx, "SET sql_notes = 1"); restored != nil {
+		w.Conn.Close()
+		err = cmp.Or(err, restored)
+	}
+	return rows, err
+}
+
+func (w Writer) load(ctx context.Context, encoder *encoder, read func(drivers.Emit) error) (int64, error) {
 	var (
-		encoder          = newEncoder(table, w.Local)
 		filling, sending = batches.Get().(*batch), batches.Get().(*batch)
 		limit            = min(batchBytes, w.MaxPacket/4)
 		sender           sync.WaitGroup
@@ -42,7 +58,7 @@ func (w Writer) Load(ctx context.Context, table *drivers.Table, read func(driver
 		filling, sending = sending, filling
 		filling.reset()
 		rows += sending.load.rows + sending.insert.rows + sending.blank.rows
-		sender.Go(func() { sendErr = mysqlconn.ClassifyFor(table.Name.Name, w.send(ctx, encoder, sending)) })
+		sender.Go(func() { sendErr = mysqlconn.ClassifyFor(encoder.table.Name.Name, w.send(ctx, encoder, sending)) })
 		return nil
 	}
 	err := read(func(row drivers.Row) error {

@@ -41,6 +41,7 @@ func (t *table) column(at int) {
 	default:
 		t.foreignType(at)
 	}
+	to.Type = mysqltype.On(t.Dialect, to.Type)
 	t.counter(at)
 }
 
@@ -63,10 +64,6 @@ func (t *table) familyType(at int) {
 	from, to := t.from.Columns[at].Type, &t.to.Columns[at].Type
 	if *to = from; from.Charset != "" && from.Kind != drivers.JSON {
 		to.Charset, to.Collation = t.collation(from.Charset, from.Collation)
-		if from.Collation != "" && to.Collation != from.Collation {
-			t.note("The collation of %s changes from %s, which the target lacks, to %s. Its order, and which values are equal, may differ.",
-				t.subject(at), from.Collation, cmp.Or(to.Collation, "the default of "+to.Charset))
-		}
 	}
 	switch {
 	case t.same():
@@ -74,11 +71,28 @@ func (t *table) familyType(at int) {
 		t.retype(at, "json")
 	case from.Kind == drivers.UUID, from.Kind == drivers.Inet:
 		t.foreignType(at)
+	case from.Kind == drivers.Decimal && from.Scale > mostScale:
+		t.retype(at, decimal(from))
 	case mysqltype.Base(from.Native) == "vector":
 		t.retype(at, "longblob")
 	case from.Kind == drivers.Geometry:
 		t.retype(at, strings.Replace(from.Native, "geomcollection", "geometrycollection", 1))
 		t.holdSRID(at)
+	}
+}
+
+// noteCollations lists each collation that the target lacks, with the columns that had it.
+func (t *table) noteCollations() {
+	swaps := map[string][]string{}
+	for at, column := range t.from.Columns {
+		from, to := column.Type, t.to.Columns[at].Type
+		if t.family() && !t.overridden[at] && from.Kind != drivers.JSON && from.Collation != "" && to.Collation != from.Collation {
+			swap := from.Collation + ", which the target lacks, to " + cmp.Or(to.Collation, "the default of "+to.Charset)
+			swaps[swap] = append(swaps[swap], column.Name)
+		}
+	}
+	for _, swap := range slices.Sorted(maps.Keys(swaps)) {
+		t.note("The collation of %s (%s) changes from %s. The order, and which values are equal, may differ.", t.from.Name, strings.Join(swaps[swap], ", "), swap)
 	}
 }
 
@@ -150,13 +164,7 @@ func (t *table) expressions() {
 		from, to := &t.from.Columns[at], &t.to.Columns[at]
 		var err error
 		if from.Generated != "" {
-			if to.Generated, err = t.translate(from.Generated, expr.Scope{Column: from.Name}); err == nil {
-				err = t.forbidden(from.Generated+" "+t.ownName(at), !from.Virtual)
-			}
-			if to.Virtual = from.Virtual && err == nil; err != nil {
-				to.Generated = ""
-				t.note("The generated column %s is carried as plain data, because %v.", t.subject(at), err)
-			}
+			t.generate(at)
 			continue
 		}
 		if from.Default != "" && !from.Counter {
@@ -175,6 +183,30 @@ func (t *table) expressions() {
 			continue
 		}
 		to.OnUpdate = fmt.Sprintf("CURRENT_TIMESTAMP(%d)", to.Type.Scale)
+	}
+}
+
+func (t *table) generate(at int) {
+	from, to := &t.from.Columns[at], &t.to.Columns[at]
+	expression, err := t.translate(from.Generated, expr.Scope{Column: from.Name})
+	if err == nil {
+		err = t.forbidden(from.Generated+" "+t.ownName(at), !from.Virtual)
+	}
+	if err == nil && t.Dialect == drivers.MariaDB && slices.Contains(t.from.Key, at) {
+		err = &expr.Error{Reason: "MariaDB takes no generated column in a table's key"}
+	}
+	if err != nil {
+		t.note("The generated column %s is carried as plain data, because %v.", t.subject(at), err)
+		return
+	}
+	to.Generated, to.Virtual = expression, from.Virtual
+	instant := func(used int) bool { return t.to.Columns[used].Type.Kind == drivers.Instant }
+	if !to.Virtual && slices.ContainsFunc(expr.Columns(from.Generated, t.request.Source.Dialect, t.from), instant) {
+		t.note("The generated column %s uses a TIMESTAMP, and is computed again in UTC. Rows that were written in another time zone may differ.", t.subject(at))
+	}
+	if t.Dialect == drivers.MariaDB && !to.Nullable {
+		to.Nullable = true
+		t.note("The NOT NULL of %s is not carried: MariaDB takes none on a generated column.", t.subject(at))
 	}
 }
 

@@ -3,6 +3,7 @@ package mysqlshape
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/penstock-db/penstock/drivers"
@@ -42,6 +43,9 @@ func (t *table) checks() {
 func (t *table) foreignKeys() {
 	for _, from := range t.from.ForeignKeys {
 		parent := t.tables[from.Parent]
+		if !t.family() {
+			from = inKeyOrder(from, parent.from)
+		}
 		if from.OnDelete == drivers.SetDefault || from.OnUpdate == drivers.SetDefault {
 			t.note("The foreign key %s of %s is not carried, because InnoDB has no SET DEFAULT.", from.Name, t.from.Name)
 			continue
@@ -59,6 +63,12 @@ func (t *table) foreignKeys() {
 				t.note("The foreign key %s of %s no longer sets NULL, since %s is NOT NULL: it restricts.", from.Name, t.from.Name, own.Name)
 			}
 		}
+		if from.Deferrable {
+			t.note("The foreign key %s of %s is no longer deferrable.", from.Name, t.from.Name)
+		}
+		if from.MatchFull && len(from.Columns) > 1 {
+			t.note("The foreign key %s of %s is no longer MATCH FULL.", from.Name, t.from.Name)
+		}
 		if t.same() && to.OnDelete == from.OnDelete && to.OnUpdate == from.OnUpdate {
 			to.Native = from.Native
 		}
@@ -66,6 +76,23 @@ func (t *table) foreignKeys() {
 		t.to.ForeignKeys = append(t.to.ForeignKeys, to)
 		t.Steps = append(t.Steps, t.foreignKeyStep(to, from.Parent))
 	}
+}
+
+// inKeyOrder lists a foreign key's columns as the parent's unique index does, which only MySQL demands.
+func inKeyOrder(key drivers.ForeignKey, parent *drivers.Table) drivers.ForeignKey {
+	for _, index := range parent.Indexes {
+		var own, referred []string
+		for _, part := range index.Parts {
+			if i := slices.Index(key.ParentColumns, part.Column); i >= 0 {
+				own, referred = append(own, key.Columns[i]), append(referred, part.Column)
+			}
+		}
+		if index.Unique && index.Where == "" && len(own) == len(index.Parts) && len(own) == len(key.Columns) {
+			key.Columns, key.ParentColumns = own, referred
+			break
+		}
+	}
+	return key
 }
 
 func unlessSetNull(action drivers.Action) drivers.Action {

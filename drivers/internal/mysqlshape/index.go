@@ -10,6 +10,7 @@ import (
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/internal/expr"
 	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
 )
 
 const (
@@ -28,8 +29,10 @@ func (t *table) indexes() {
 		}
 		switch {
 		case err != nil && from.Unique:
-			t.refuse("", fmt.Sprintf("has the unique rule %s, which cannot be carried whole, because %v.", from.Name, err),
-				"Drop or change it on the source, choose a type with "+t.override("COLUMN")+", or use "+t.exclude())
+			t.Refusals = append(t.Refusals, drivers.Refusal{
+				Table: t.from.Name.String(), Cause: fmt.Sprintf("has the unique rule %s, which cannot be carried whole, because %v.", from.Name, err), Creation: true,
+				Remedy: "Create the table on the target yourself, choose a type with " + t.override("COLUMN") + ", or use " + t.exclude(),
+			})
 			continue
 		case err != nil:
 			t.note("The index %s of %s is not carried, because %v.", from.Name, t.from.Name, err)
@@ -39,9 +42,7 @@ func (t *table) indexes() {
 		default:
 			to.Name = t.unique(taken, "index", from.Name)
 		}
-		if from.Deferrable {
-			t.note("The key %s of %s is no longer deferrable.", from.Name, t.from.Name)
-		}
+		t.noteIndex(from)
 		t.to.Indexes = append(t.to.Indexes, to)
 	}
 	if at := autoIncrement(t.to); at >= 0 && counterIndex(t.to) < 0 {
@@ -54,6 +55,21 @@ func (t *table) indexes() {
 	}
 	if t.NeedsPrimaryKey && !slices.ContainsFunc(t.to.Indexes, func(index drivers.Index) bool { return index.Primary }) {
 		t.refuse("", "has no primary key, and the target has sql_require_primary_key on.", "Add one on the source, turn that setting off, or use "+t.exclude())
+	}
+}
+
+// noteIndex lists how an index that is carried will differ.
+func (t *table) noteIndex(from drivers.Index) {
+	if from.Deferrable {
+		t.note("The key %s of %s is no longer deferrable.", from.Name, t.from.Name)
+	}
+	if options := from.Native[mysqlddl.Options]; t.family() && !t.same() && options != "" && !strings.HasPrefix(options, "USING ") {
+		t.note("The option %s of the index %s of %s is not carried.", options, from.Name, t.from.Name)
+	}
+	for _, part := range from.Parts {
+		if at := t.from.Column(part.Column); at >= 0 && from.Unique && !t.overridden[at] && strings.HasSuffix(t.from.Columns[at].Type.Native, "citext") {
+			t.note("The key %s of %s will tell letter case apart in %s.", from.Name, t.from.Name, part.Column)
+		}
 	}
 }
 
@@ -72,7 +88,7 @@ func counterIndex(table *drivers.Table) int {
 }
 
 func (t *table) index(from drivers.Index) (drivers.Index, error) {
-	to := drivers.Index{Primary: from.Primary, Unique: from.Unique}
+	to := drivers.Index{Primary: from.Primary, Unique: from.Unique, Comment: t.comment(from.Comment, 1024, "the index "+from.Name)}
 	switch {
 	case t.same():
 		to.Method, to.Native = from.Method, from.Native
@@ -98,7 +114,7 @@ func (t *table) index(from drivers.Index) (drivers.Index, error) {
 		if err != nil {
 			return to, err
 		}
-		to.Parts = append(to.Parts, drivers.IndexPart{Expression: "IF(" + predicate + ", 1, NULL)"})
+		to.Parts = append(to.Parts, t.computed(from, drivers.IndexPart{Expression: "IF(" + predicate + ", 1, NULL)"}, "tinyint"))
 	}
 	if to.Method != "" || t.same() && !slices.Contains(t.overridden, true) {
 		return to, nil
@@ -110,6 +126,9 @@ func (t *table) indexPart(part drivers.IndexPart, index drivers.Index) (_ driver
 	at := t.from.Column(part.Column)
 	if index.NullsNotDistinct && (at < 0 || t.from.Columns[at].Nullable) {
 		return part, errors.New("MySQL always takes NULLs as distinct")
+	}
+	if folded := t.keyColumn(part); at < 0 && folded >= 0 && index.Unique && t.Dialect == drivers.MariaDB {
+		return t.caseFolded(index, part, folded)
 	}
 	if at < 0 {
 		part.Expression, err = t.functional(part.Expression, true)
@@ -128,13 +147,13 @@ func (t *table) indexPart(part drivers.IndexPart, index drivers.Index) (_ driver
 func (t *table) sameType(at int) bool { return t.same() && !t.overridden[at] }
 
 func (t *table) functional(text string, value bool) (string, error) {
-	if t.Dialect == drivers.MariaDB && !t.same() {
+	if value && t.Dialect == drivers.MariaDB && !t.same() {
 		return "", errors.New("MariaDB has no index on an expression")
 	}
 	if err := t.forbidden(text, false); err != nil {
 		return "", err
 	}
-	return t.translate(text, expr.Scope{Value: value})
+	return t.translate(text, expr.Scope{Value: value, Indexed: true})
 }
 
 // fitIndex gives prefixes to the long columns of an index, unless that would change which rows it rejects.
@@ -192,5 +211,5 @@ func indexSQL(index drivers.Index) string {
 	case index.Method != "":
 		head = strings.ToUpper(index.Method) + " " + head
 	}
-	return join(head, "("+strings.Join(parts, ", ")+")", index.Native["options"])
+	return join(head, "("+strings.Join(parts, ", ")+")", index.Native[mysqlddl.Options], when(index.Comment != "", "COMMENT "+mysqlconn.String(index.Comment)))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/expr"
 )
 
 // InnoDB's limits, with pages of 16 KB and the DYNAMIC row format.
@@ -18,6 +19,8 @@ const (
 	offPage = 41
 	// rowHeader covers a record's header and hidden columns.
 	rowHeader = 30
+	// expressionWidth is what a number takes in a key.
+	expressionWidth = 8
 )
 
 // isLarge reports whether a type is stored as a BLOB is, and so has no whole index.
@@ -83,22 +86,26 @@ func (t *table) fitKeys() {
 	if t.family() {
 		return
 	}
-	var keys [][]int
+	before := slices.Clone(t.to.Columns)
 	for _, index := range t.from.Indexes {
 		var columns []int
+		room := int64(mostKey)
 		for _, part := range index.Parts {
-			if at := t.from.Column(part.Column); at >= 0 && index.Unique {
-				columns = append(columns, at)
+			if at := t.keyColumn(part); at < 0 {
+				room -= expressionWidth
+			} else if index.Unique {
+				if columns = append(columns, at); part.Expression != "" {
+					t.fitKey([]int{at}, 4*expr.IndexLimit)
+				}
 			}
 		}
-		keys = append(keys, columns)
+		if index.Where != "" {
+			room -= expressionWidth
+		}
+		t.fitKey(columns, room)
 	}
 	for _, key := range t.from.ForeignKeys {
-		keys = append(keys, t.from.Positions(key.Columns))
-	}
-	before := slices.Clone(t.to.Columns)
-	for _, key := range keys {
-		t.fitKey(key)
+		t.fitKey(t.from.Positions(key.Columns), mostKey)
 	}
 	for at, column := range t.to.Columns {
 		if column.Type.Native != before[at].Type.Native {
@@ -107,7 +114,7 @@ func (t *table) fitKeys() {
 	}
 }
 
-func (t *table) fitKey(columns []int) {
+func (t *table) fitKey(columns []int, room int64) {
 	need := func(at int) int64 {
 		if own := t.to.Columns[at].Type; isString(own) && !t.overridden[at] {
 			return cmp.Or(own.MaxBytes, width(own))
@@ -115,7 +122,6 @@ func (t *table) fitKey(columns []int) {
 		return 0
 	}
 	slices.SortStableFunc(columns, func(a, b int) int { return cmp.Compare(need(a), need(b)) })
-	room := int64(mostKey)
 	for i, at := range columns {
 		own := t.to.Columns[at].Type
 		if share := room / int64(len(columns)-i); need(at) > share && share >= 4 {

@@ -100,13 +100,11 @@ func (t *table) declare() {
 	to.Native = map[string]string{mysqlddl.Engine: "InnoDB", mysqlddl.Charset: "utf8mb4", mysqlddl.Collation: t.binaryCollation()}
 	if t.family() {
 		t.options()
-	} else if from.Native["partition"] != "" {
-		t.note("The partitions of %s are not carried: it becomes one plain table.", from.Name)
 	}
 	t.keyed, t.overridden = make([]bool, len(from.Columns)), make([]bool, len(from.Columns))
 	for _, index := range from.Indexes {
 		for _, part := range index.Parts {
-			if at := from.Column(part.Column); at >= 0 && index.Unique && part.Prefix == 0 {
+			if at := t.keyColumn(part); at >= 0 && index.Unique && part.Prefix == 0 {
 				t.keyed[at] = true
 			}
 		}
@@ -121,6 +119,7 @@ func (t *table) declare() {
 	for at := range from.Columns {
 		t.column(at)
 	}
+	t.noteCollations()
 }
 
 func (t *table) options() {

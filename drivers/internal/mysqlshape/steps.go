@@ -70,6 +70,9 @@ func createSQL(table *drivers.Table, dialect drivers.Dialect) string {
 	for _, column := range table.Columns {
 		elements = append(elements, columnSQL(table, column, dialect))
 	}
+	if len(elements) > 0 {
+		elements[len(elements)-1] += table.Native[helpers]
+	}
 	if period := table.Native[mysqlddl.Period]; period != "" {
 		elements = append(elements, period)
 	}

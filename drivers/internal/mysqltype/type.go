@@ -138,6 +138,14 @@ func Parse(column Column) (drivers.Type, bool) {
 	return t, true
 }
 
+// On returns a type as a server of the dialect holds it.
+func On(dialect drivers.Dialect, t drivers.Type) drivers.Type {
+	if t.Holds &^= drivers.OneZero; t.Kind == drivers.Float && dialect == drivers.MariaDB {
+		t.Holds |= drivers.OneZero
+	}
+	return t
+}
+
 func temporal(t *drivers.Type, d declaration) {
 	t.Scale, t.Holds = d.number(0, 0), drivers.ZeroDate
 	switch d.name {

@@ -62,7 +62,7 @@ func (r *reader) readIndexes(ctx context.Context, oids []uint32) error {
 func (row *indexRow) model(rel *relation) drivers.Index {
 	index := drivers.Index{
 		Name: row.Name, Primary: row.Primary, Unique: row.Unique || row.Exclusion, Where: row.Where,
-		NullsNotDistinct: row.NullsNotDistinct, Deferrable: row.Deferrable,
+		NullsNotDistinct: row.NullsNotDistinct, Deferrable: row.Deferrable, Comment: row.Comment,
 	}
 	if row.Exclusion {
 		index.Method = "exclusion"
@@ -85,7 +85,7 @@ func (row *indexRow) model(rel *relation) drivers.Index {
 	index.Native = native.Map(map[string]string{
 		native.Definition: definition, native.Deferral: row.Definition[len(definition):], native.Options: row.Options,
 		native.Constraint: native.Flag(row.Constraint), native.Identity: native.Flag(row.Identity && rel.Identity == "i"),
-		native.Clustered: native.Flag(row.Clustered), native.Comment: row.Comment, native.ConstraintComment: row.ConstraintComment,
+		native.Clustered: native.Flag(row.Clustered), native.ConstraintComment: row.ConstraintComment,
 		native.Tuning: native.Pack(row.Tuning),
 	})
 	return index
@@ -101,6 +101,7 @@ type constraintRow struct {
 	ParentColumns            []string
 	OnDelete, OnUpdate       string
 	Comment                  string
+	Deferrable, MatchFull    bool
 }
 
 var actions = map[string]drivers.Action{
@@ -126,6 +127,7 @@ func (r *reader) readConstraints(ctx context.Context, oids []uint32) error {
 		key := drivers.ForeignKey{
 			Name: row.Name, Parent: drivers.Name{Schema: row.ParentSchema, Name: row.ParentName}, ParentColumns: row.ParentColumns,
 			OnDelete: actions[row.OnDelete], OnUpdate: actions[row.OnUpdate], Unchecked: row.Unchecked, Native: facts,
+			Deferrable: row.Deferrable, MatchFull: row.MatchFull,
 		}
 		for _, number := range row.Columns {
 			key.Columns = append(key.Columns, rel.column(number).Name)

@@ -21,6 +21,11 @@ type commentRow struct {
 	SQL        string
 }
 
+type foreignRow struct {
+	OID          uint32
+	Schema, Name string
+}
+
 type securityRow struct {
 	OID             uint32
 	Enabled, Forced bool
@@ -54,6 +59,14 @@ func (r *reader) readObjects(ctx context.Context) ([]drivers.Object, error) {
 	}
 	for _, root := range r.roots {
 		g.add(address{classRelation, root.OID}, &node{root: root})
+	}
+	// No plan selects a foreign table, so what needs one is left out and listed.
+	foreign, err := fetch[foreignRow](ctx, r.db, "foreign")
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range foreign {
+		g.nodes[address{classRelation, row.OID}] = &node{root: &relation{table: drivers.Table{Name: drivers.Name{Schema: row.Schema, Name: row.Name}}}, visited: true}
 	}
 	if err := r.link(ctx, g); err != nil {
 		return nil, err

@@ -71,7 +71,6 @@ const (
 	// index it is the name of the whole table's index, of which it is a part.
 	Inherited         = "inherited"
 	Clustered         = "clustered"
-	Comment           = "comment"
 	ConstraintComment = "constraint_comment"
 )
 

@@ -2,7 +2,7 @@ package shape
 
 import (
 	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -146,7 +146,7 @@ func Amend(from, to *drivers.Table) []drivers.Step {
 		}
 	}
 	for _, index := range from.Indexes {
-		if !slices.ContainsFunc(to.Indexes, func(kept drivers.Index) bool { return kept.Name == index.Name && maps.Equal(kept.Native, index.Native) }) {
+		if !slices.ContainsFunc(to.Indexes, func(kept drivers.Index) bool { return reflect.DeepEqual(kept, index) }) {
 			sql = append(sql, "DROP INDEX IF EXISTS "+quoteName(drivers.Name{Schema: to.Name.Schema, Name: index.Name}))
 		}
 	}

@@ -18,14 +18,16 @@ func (s *shaper) translateIndexes(from, to *drivers.Table) {
 		parts, list, err := s.indexParts(from, to, index)
 		switch {
 		case err != nil && index.Unique:
-			s.refuse(from.Name, "", fmt.Sprintf("has the unique index %s, which cannot be carried because %v.", index.Name, err),
-				"Create the table on the target yourself, with the rule in PostgreSQL's terms, or pass --exclude-table "+from.Name.String())
+			s.Refusals = append(s.Refusals, drivers.Refusal{
+				Table: from.Name.String(), Cause: fmt.Sprintf("has the unique index %s, which cannot be carried because %v.", index.Name, err), Creation: true,
+				Remedy: "Create the table on the target yourself, with the rule in PostgreSQL's terms, or pass --exclude-table " + from.Name.String(),
+			})
 			continue
 		case err != nil:
 			s.note(from.Name, fmt.Sprintf("The index %s of %s is not carried, because %v.", index.Name, from.Name, err))
 			continue
 		}
-		shaped := drivers.Index{Parts: parts, Unique: index.Unique, Native: map[string]string{native.Definition: "USING btree (" + list + ")"}}
+		shaped := drivers.Index{Parts: parts, Unique: index.Unique, Comment: index.Comment, Native: map[string]string{native.Definition: "USING btree (" + list + ")"}}
 		whole := !slices.ContainsFunc(parts, func(part drivers.IndexPart) bool { return part.Column == "" })
 		if index.Method == "spatial" {
 			shaped.Method, shaped.Native[native.Definition] = "gist", "USING gist ("+list+")"
@@ -52,6 +54,9 @@ func (s *shaper) translateIndexes(from, to *drivers.Table) {
 func (s *shaper) indexParts(from, to *drivers.Table, index drivers.Index) (parts []drivers.IndexPart, list string, err error) {
 	if index.Method == "fulltext" || index.Method == "vector" || index.Method == "spatial" && s.server.postGIS == "" {
 		return nil, "", &expr.Error{Reason: "PostgreSQL has no " + strings.ToUpper(index.Method) + " index"}
+	}
+	if index.Method == "period" {
+		return nil, "", &expr.Error{Reason: "WITHOUT OVERLAPS has no translation"}
 	}
 	var texts []string
 	for _, part := range index.Parts {

@@ -81,7 +81,7 @@ func createIndex(table *drivers.Table, index drivers.Index) []string {
 	if index.Native[native.Clustered] != "" {
 		sql = append(sql, fmt.Sprintf("ALTER TABLE %s CLUSTER ON %s", on, name))
 	}
-	return slices.Concat(sql, comment("INDEX "+qualified, index.Native[native.Comment]),
+	return slices.Concat(sql, comment("INDEX "+qualified, index.Comment),
 		comment("CONSTRAINT "+name+" ON "+on, index.Native[native.ConstraintComment]))
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/internal/expr"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlddl"
 	"github.com/penstock-db/penstock/drivers/postgres/internal/native"
 )
 
@@ -44,6 +45,9 @@ func (s *shaper) translateTables() {
 	for i := range s.Tables {
 		from, to := &s.request.Tables[i], &s.Tables[i]
 		s.translateExpressions(from, to)
+		for _, text := range mysqlddl.Peculiarities(from) {
+			s.note(from.Name, text)
+		}
 		s.translateOnUpdate(from, to)
 		s.translateIndexes(from, to)
 		s.translateConstraints(from, to)

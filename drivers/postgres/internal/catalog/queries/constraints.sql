@@ -5,7 +5,7 @@ SELECT k.conrelid, k.conname, k.contype::text, pg_get_constraintdef(k.oid), NOT 
   CASE k.contype WHEN 'f' THEN ARRAY(
     SELECT a.attname::text FROM unnest(k.confkey) WITH ORDINALITY u (number, place)
     JOIN pg_attribute a ON (a.attrelid, a.attnum) = (k.confrelid, u.number) ORDER BY u.place) END,
-  k.confdeltype::text, k.confupdtype::text, coalesce(d.description, '')
+  k.confdeltype::text, k.confupdtype::text, coalesce(d.description, ''), k.condeferrable, k.confmatchtype = 'f'
 FROM pg_constraint k
 LEFT JOIN pg_class p ON p.oid = CASE k.contype WHEN 'f' THEN coalesce(pg_partition_root(k.confrelid)::oid, k.confrelid) END
 LEFT JOIN pg_namespace n ON n.oid = p.relnamespace
