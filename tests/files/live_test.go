@@ -16,14 +16,13 @@ import (
 	"github.com/penstock-db/penstock/tests/servers"
 )
 
-// The core and the targets see nothing of a source but its catalog, rows and counters. So where
-// those are a server's own, a dump gives the same target as that server, in any engine.
-func TestADumpReadsAsItsServerDoes(t *testing.T) {
-	t.Parallel()
+// eachValueCase runs the test on the SQL of each MySQL and MariaDB case in values.toml.
+func eachValueCase(t *testing.T, test func(t *testing.T, engine servers.Engine, sql string, flags []string)) {
 	var content struct {
 		Case []struct {
 			ID, Schema, Rows, Changes string
 			Source                    servers.Engine
+			Flags                     []string
 		}
 	}
 	_, err := toml.DecodeFile("../cases/values.toml", &content)
@@ -34,10 +33,17 @@ func TestADumpReadsAsItsServerDoes(t *testing.T) {
 				t.Parallel()
 				// The dump rounds these two FLOAT values, so the server gets ones that it keeps.
 				rows := strings.NewReplacer(" 8388608, 0.3", " 8388610, 0.3", "1.2345679", "1.23457").Replace(c.Rows)
-				wantAsLive(t, c.Source, c.Schema+rows+c.Changes)
+				test(t, c.Source, c.Schema+rows+c.Changes, c.Flags)
 			})
 		}
 	}
+}
+
+// The core and the targets see nothing of a source but its catalog, rows and counters. So where
+// those are a server's own, a dump gives the same target as that server, in any engine.
+func TestADumpReadsAsItsServerDoes(t *testing.T) {
+	t.Parallel()
+	eachValueCase(t, func(t *testing.T, engine servers.Engine, sql string, _ []string) { wantAsLive(t, engine, sql) })
 }
 
 func TestADumpsSchemaIsItsServers(t *testing.T) {
