@@ -91,6 +91,7 @@ func (a *auditor) scan(ctx context.Context, in io.Reader, table *drivers.Table, 
 		if err != nil {
 			return fmt.Errorf("line %d: %w", p.line(), err)
 		}
+		values.row = values.row[:0]
 		for i, f := range fields {
 			if row[i], err = values.canonical(&table.Columns[i], f); err != nil {
 				return fmt.Errorf("line %d, column %s: %w", p.line(), table.Columns[i].Name, err)

@@ -33,6 +33,9 @@ func (v *values) date(kind drivers.Kind, text string) string {
 		zone = v.zone
 	}
 	at, err := iso(text, zone)
+	if err == nil && zone == time.UTC && spelledOut(kind, text) {
+		return text
+	}
 	if err != nil {
 		at, err = v.loose(text, zone)
 	}
@@ -47,11 +50,23 @@ func (v *values) date(kind drivers.Kind, text string) string {
 	return at.Format(time.DateOnly)
 }
 
+// spelledOut reports whether a text that iso has read is in canonical form already.
+func spelledOut(kind drivers.Kind, text string) bool {
+	const seconds = len(time.DateTime)
+	if kind == drivers.Date {
+		return len(text) == len(time.DateOnly)
+	}
+	return len(text) >= seconds && text[10] == ' ' && text[11] != ' ' && text[13] == ':' &&
+		(len(text) == seconds || text[seconds] == '.' && len(text) <= seconds+len(".000000") && allDigits(text[seconds+1:]))
+}
+
 // iso reads the usual spellings without a regular expression.
 func iso(text string, zone *time.Location) (time.Time, error) {
 	const day = len(time.DateOnly)
-	switch {
-	case len(text) > day && strings.ContainsAny(text[day:], "Z+-"):
+	switch zoned := len(text) > day && strings.ContainsAny(text[day:], "Z+-"); {
+	case zoned && text[day] == ' ':
+		return time.Parse(time.DateTime+"-07", text) // as PostgreSQL exports an instant
+	case zoned:
 		return time.Parse(time.RFC3339, text)
 	case zone == nil:
 		return time.Time{}, errValue

@@ -26,6 +26,8 @@ type records struct {
 	// lines counts those read, and start is where the last record began.
 	lines, start int
 	previous     byte
+	// special marks the bytes that may change the state.
+	special [256]bool
 
 	// text holds the record's cells end to end.
 	text  []byte
@@ -43,11 +45,15 @@ type span struct {
 
 func newRecords(in *bufio.Reader, table *drivers.Table, options drivers.FileOptions) *records {
 	headerLine, _ := strconv.Atoi(table.Native["header_line"])
-	return &records{
+	r := &records{
 		in: in, table: table, delimiter: (table.Native["delimiter"] + ",")[0], headerLine: headerLine,
 		quotes: options.Quote != "none", padded: table.Native["padded"] == "true", null: options.Null,
 		out: make([]field, len(table.Columns)),
 	}
+	for _, b := range []byte{r.delimiter, '"', '\r', '\n'} {
+		r.special[b] = true
+	}
+	return r
 }
 
 func (r *records) line() int { return r.start }
@@ -110,7 +116,7 @@ func (r *records) header(text string) error {
 func (r *records) plainRun() int {
 	ahead, _ := r.in.Peek(r.in.Buffered())
 	n := 0
-	for n < len(ahead) && ahead[n] != r.delimiter && ahead[n] != '"' && ahead[n] > '\r' {
+	for n < len(ahead) && !r.special[ahead[n]] {
 		n++
 	}
 	if n > 0 {

@@ -22,12 +22,14 @@ type values struct {
 	drivers.FileOptions
 	zone       *time.Location
 	semicolons bool
+	// row holds the values of one row. It is never nil, since an empty value is not NULL.
+	row []byte
 }
 
 func newValues(table *drivers.Table, options drivers.FileOptions) *values {
 	// Without a zone, an instant that needs one fails.
 	zone, _ := auditfile.Zone(options.TimeZone)
-	return &values{FileOptions: options, zone: zone, semicolons: table.Native["delimiter"] == ";"}
+	return &values{FileOptions: options, zone: zone, semicolons: table.Native["delimiter"] == ";", row: []byte{}}
 }
 
 var truths = map[string]string{
@@ -46,9 +48,9 @@ func (v *values) canonical(column *drivers.Column, f field) ([]byte, error) {
 		}
 		return nil, errValue
 	case kind == drivers.Text, kind == drivers.Bytes, kind == drivers.Enum, kind == drivers.Set, kind == drivers.Opaque:
-		return []byte(f.text), nil
+		return v.keep(f.text), nil
 	case kind == drivers.JSON && f.json != "":
-		return []byte(f.json), nil
+		return v.keep(f.json), nil
 	case text == "":
 		return nil, nil
 	}
@@ -72,7 +74,14 @@ func (v *values) canonical(column *drivers.Column, f field) ([]byte, error) {
 	if text == "" {
 		return nil, errValue
 	}
-	return []byte(text), nil
+	return v.keep(text), nil
+}
+
+// keep adds a value to the row's bytes, and returns it.
+func (v *values) keep(text string) []byte {
+	start := len(v.row)
+	v.row = append(v.row, text...)
+	return v.row[start:len(v.row):len(v.row)]
 }
 
 var (
@@ -120,7 +129,12 @@ func (v *values) number(column *drivers.Column, text string, fromJSON bool) stri
 }
 
 func allDigits(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
+		}
+	}
+	return text != ""
 }
 
 var quoteElement = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
