@@ -8,7 +8,7 @@ ROWS ?= 2000000
 RUNS ?= 3
 WITH_SERVERS := bin/withservers
 
-.PHONY: build dist test soak fuzz lint servers demo bench clean bin/penstock bin/penstock-faults bin/withservers
+.PHONY: build dist test soak fuzz histories lint servers demo bench clean bin/penstock bin/penstock-faults bin/withservers
 
 build: bin/penstock
 
@@ -38,6 +38,13 @@ soak: bin/penstock-faults $(WITH_SERVERS)
 
 fuzz: bin/penstock-faults $(WITH_SERVERS)
 	$(GO_TEST) -tags faults,soak -timeout 12h -v -run NewSeeds ./tests/... $(ARGS)
+
+# Records the workflows' histories and the ledger anew. The sets of earlier releases stay as they are.
+SET ?= 1
+histories: bin/penstock-faults $(WITH_SERVERS)
+	rm -rf workflows/testdata/$(SET)
+	PENSTOCK_RECORD=$(CURDIR)/workflows/testdata/$(SET) $(GO_TEST) -tags faults -run 'OperatorsDay|CopyChunkStartedAlone|StoredLedger' ./tests/service
+	$(GO_TEST) -tags faults -run Recorded ./workflows
 
 lint:
 	golangci-lint run $(PACKAGES)

@@ -38,7 +38,7 @@ func (m *migration) serve(ctx workflow.Context) error {
 		handle(ctx, m, spec.UpdateReplay, `Copy again whatever failed, or {"chunk": 7}, or {"table": "orders"}.`, m.replay),
 		handle(ctx, m, spec.UpdatePause, "Stop writing to the target.", none(m.pause)),
 		handle(ctx, m, spec.UpdateResume, "Go on after a pause.", none(m.resume)),
-		handle(ctx, m, spec.UpdateCutover, `Fence the source and hand over to the target. Options: {"fence": "none", "timeout": "30s"}.`, m.requestCutover),
+		handle(ctx, m, spec.UpdateCutover, `Fence the source and hand over to the target. It is undone after {"timeout": "30s"}.`, m.requestCutover),
 		handle(ctx, m, spec.UpdateAbort, "Give up, and leave the source as it was found.", none(m.abort)),
 		handle(ctx, m, spec.UpdateThrottle, `Change the pace of the load: {"bulk_parallelism": 2, "rows_per_second": 5000}.`, m.throttle),
 	} {

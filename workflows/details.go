@@ -34,37 +34,46 @@ func (m *migration) narrate(ctx workflow.Context) {
 
 // details tells in Markdown how a migration stands, and what to do next.
 func details(s spec.Spec, status spec.Status, ignored string) string {
-	parts := []string{fmt.Sprintf("**%s → %s: %s.** %s", plain(s.Source), plain(s.Target), status.Phase, advice(status))}
-	quote := func(title, text string) {
-		if text != "" {
-			parts = append(parts, "**"+title+"**", "    "+strings.ReplaceAll(text, "\n", "\n    "))
-		}
-	}
-	quote("Blocked", status.Blocked)
-	quote("Retrying", status.Retrying)
-	quote("The last signal was refused", ignored)
-	quote("Warnings", strings.Join(status.Warnings, "\n"))
+	lines := []string{fmt.Sprintf("**%s → %s: %s.** %s", plain(s.Source), plain(s.Target), status.State(), advice(status))}
 	if c := status.Cutover; c != nil && c.Sealed {
-		parts = append(parts, fmt.Sprintf("Sealed: the target takes the writes. They were paused for %.2f s.", c.PauseSeconds))
-	} else if c != nil {
-		quote(fmt.Sprintf("Cutover %d was undone", c.Attempt), c.Undone)
-	}
-	if s.Live() && !status.Phase.Ended() {
-		parts = append(parts, fmt.Sprintf("Lag: %.1f s, %s. Changes applied: %s.",
+		lines = append(lines, fmt.Sprintf("Sealed: the target takes the writes. They were paused for %.2f s.", c.PauseSeconds))
+	} else if s.Live() && !status.Phase.Ended() {
+		lines = append(lines, fmt.Sprintf("Lag: %.1f s, %s. Changes applied: %s.",
 			status.LagSeconds, humanize.Bytes(uint64(max(status.LagBytes, 0))), humanize.Comma(status.ChangesApplied)))
 	}
 	if v := status.Verify; v != nil {
-		parts = append(parts, fmt.Sprintf("Tables verified (%s): %d equal, %d different, %d unverified.", v.Depth, v.Equal, v.Different, v.Unverified))
+		lines = append(lines, fmt.Sprintf("Tables verified (%s): %d equal, %d different, %d unverified.", v.Depth, v.Equal, v.Different, v.Unverified))
+	}
+	parts := []string{strings.Join(lines, "\n")}
+	quote := func(title string, texts ...string) {
+		if text := strings.Join(texts, "\n"); text != "" {
+			parts = append(parts, "**"+title+"**\n"+verbatim(text))
+		}
+	}
+	quote("Why", status.Blocked)
+	quote("Parked", parked(status.FailedChunks)...)
+	quote("Retrying", status.Retrying)
+	quote("The last signal was refused", ignored)
+	quote("Warnings", status.Warnings...)
+	if c := status.Cutover; c != nil && !c.Sealed {
+		quote(fmt.Sprintf("Cutover %d was undone", c.Attempt), c.Undone)
 	}
 	if len(status.Tables) > 0 {
 		parts = append(parts, progressTable(status))
 	}
-	quote("Notes", strings.Join(status.Notes, "\n"))
 	if f := status.Fence; f != nil && (status.Phase == spec.PhaseFollowing || f.Raised) {
-		parts = append(parts, plain(f.Summary))
-		quote("To lift the fence by hand, run this on the source", strings.Join(f.Lift, "\n"))
+		quote("The fence", f.Summary)
+		quote("To lift it by hand, run this on the source", f.Script())
 	}
+	quote("Notes", status.Notes...)
 	return strings.Join(parts, "\n\n")
+}
+
+func parked(chunks []spec.FailedChunk) (lines []string) {
+	for _, chunk := range chunks {
+		lines = append(lines, fmt.Sprintf("chunk %d of %s, attempt %d", chunk.Chunk, chunk.Table, chunk.Attempts))
+	}
+	return lines
 }
 
 func advice(status spec.Status) string {
@@ -73,8 +82,10 @@ func advice(status spec.Status) string {
 		return "The source is as it was found."
 	case status.Phase == spec.PhaseDone:
 		return ""
+	case status.Blocked != "" && status.Phase == spec.PhaseCuttingOver:
+		return ""
 	case status.Blocked != "":
-		return "Remove the cause below, then send the update `replay`. To give up, send `abort`."
+		return "Remove the cause, then send the update `replay`; to change a flag, give it the whole new spec as `{\"spec\": {…}}`. To give up, send `abort`."
 	case status.Paused:
 		return "Paused. Send the update `resume` to go on."
 	case status.Phase == spec.PhaseFollowing:
@@ -84,10 +95,11 @@ func advice(status spec.Status) string {
 }
 
 func progressTable(status spec.Status) string {
-	lines := []string{"| Table | Rows copied | Estimate | Chunks | Parked |", "| --- | --: | --: | --: | --: |"}
+	const gap = "\u2003" // the web UI's cells have no padding
+	lines := []string{"| Table | " + gap + "Rows copied | " + gap + "Estimate | " + gap + "Chunks |", "| --- | --: | --: | --: |"}
 	row := func(name string, copied, estimated int64, chunks spec.Chunks) {
-		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %d of %d | %d |",
-			name, humanize.Comma(copied), humanize.Comma(estimated), chunks.Done, chunks.Total, chunks.Failed))
+		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %d of %d |",
+			name, gap+humanize.Comma(copied), gap+humanize.Comma(estimated), chunks.Done, chunks.Total))
 	}
 	for _, table := range status.Tables {
 		row(plain(table.Name), table.RowsCopied, table.RowsEstimated, table.Chunks)
@@ -103,10 +115,25 @@ func plain(text string) string {
 		switch {
 		case unicode.IsControl(r):
 			r = ' '
-		case strings.ContainsRune("\\`*_[]<>|~&#!", r):
+		case strings.ContainsRune("\\`*_[]<>|~&#!$-", r):
 			escaped.WriteByte('\\')
 		}
 		escaped.WriteRune(r)
 	}
 	return escaped.String()
+}
+
+// verbatim sets each line as inline code: a block would not wrap, and prose would get curly quotes.
+func verbatim(text string) string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		fence := "`"
+		for strings.Contains(line, fence) {
+			fence += "`"
+		}
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, fence+" "+line+" "+fence)
+		}
+	}
+	return strings.Join(lines, "\n")
 }

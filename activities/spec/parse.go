@@ -68,6 +68,13 @@ func object(data []byte) (map[string]json.RawMessage, error) {
 }
 
 func decodeField(data json.RawMessage, field reflect.Value) error {
+	if nested, isSpec := field.Addr().Interface().(**Spec); isSpec && string(data) != "null" {
+		s, err := Decode[Spec](data)
+		if *nested = &s; err != nil {
+			return fmt.Errorf("is wrong: %w", err)
+		}
+		return nil
+	}
 	err := json.Unmarshal(data, field.Addr().Interface())
 	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); !mismatch {
 		return err

@@ -46,3 +46,11 @@ func TestParseNamesWhatIsWrong(t *testing.T) {
 		}
 	}
 }
+
+// A rule that was dropped in silence would let the values through that it should hide.
+func TestAReplaysSpecRefusesUnknownKeysToo(t *testing.T) {
+	_, err := spec.Decode[spec.Replay]([]byte(`{"spec": {"source": "a", "target": "b", "redacts": "email=null"}}`))
+	if err == nil || !strings.Contains(err.Error(), `did you mean "redact"`) {
+		t.Errorf("got %v", err)
+	}
+}

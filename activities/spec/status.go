@@ -1,6 +1,9 @@
 package spec
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Phase is how far a migration has come.
 type Phase string
@@ -57,6 +60,20 @@ type Status struct {
 	Started time.Time      `json:"started,omitzero"`
 }
 
+// State is the phase, and what holds it up, in words for people.
+func (s Status) State() string {
+	switch {
+	case s.Phase.Ended():
+	case s.Blocked != "":
+		return "blocked while " + string(s.Phase)
+	case s.Paused:
+		return "paused while " + string(s.Phase)
+	case s.Retrying != "":
+		return string(s.Phase) + " (retrying)"
+	}
+	return string(s.Phase)
+}
+
 // Chunks counts chunks.
 type Chunks struct {
 	Total  int `json:"total"`
@@ -88,6 +105,14 @@ type Fence struct {
 	Lift []string `json:"lift,omitempty"`
 	// Raised says that it is, or may be, set.
 	Raised bool `json:"raised,omitempty"`
+}
+
+// Script is Lift as it can be pasted into a client.
+func (f Fence) Script() (script string) {
+	for _, statement := range f.Lift {
+		script += statement + ";\n"
+	}
+	return strings.TrimSuffix(script, "\n")
 }
 
 // CutoverReport is how the latest cutover went.

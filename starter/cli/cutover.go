@@ -50,8 +50,12 @@ func (a *app) cutOver(ctx context.Context, m *migration, how spec.Cutover) (spec
 		return m.cutoverOutcome(ctx, before, fmt.Errorf("cutover: %w", m.stopped(before)))
 	}
 	if before.Fence != nil && how.Fence != spec.FenceNone {
-		a.screen.say("%s\nShould you ever need to lift the fence by hand, run this on the source:\n%s",
-			before.Fence.Summary, indent(strings.Join(before.Fence.Lift, "\n")))
+		a.screen.say("The fence: %s", before.Fence.Summary)
+		if script := before.Fence.Script(); script != "" {
+			a.screen.say("Should you ever need to lift it by hand, run this on the source:\n%s", indent(script))
+		} else { // the workflow's answer leaves a long list out
+			a.screen.say("Should you ever need to lift it by hand, this lists the statements: penstock status %s --json --config FILE", m.id)
+		}
 	}
 	var report spec.CutoverReport
 	err = m.steer(ctx, func(ctx context.Context) (err error) {

@@ -67,9 +67,9 @@ func (p *progress) update(status spec.Status, now time.Time) {
 	line := p.headline(status, now)
 	if p.screen.terminal {
 		p.screen.draw(append([]string{line}, p.tables(status, now)...))
-	} else if state(status) != p.state || line != p.line && now.Sub(p.printed) >= plainInterval {
+	} else if status.State() != p.state || line != p.line && now.Sub(p.printed) >= plainInterval {
 		p.screen.say("%s", line)
-		p.state, p.line, p.printed = state(status), line, now
+		p.state, p.line, p.printed = status.State(), line, now
 	}
 }
 
@@ -114,7 +114,7 @@ func (p *progress) sample(status spec.Status, now time.Time) {
 }
 
 func (p *progress) headline(status spec.Status, now time.Time) string {
-	line := state(status)
+	line := status.State()
 	switch status.Phase {
 	case spec.PhaseLoading:
 		first := p.samples[0]

@@ -57,20 +57,6 @@ func count[N int | int64](n N, noun string) string {
 	return number(n) + " " + noun
 }
 
-// state is the phase, and what holds it up.
-func state(status spec.Status) string {
-	switch {
-	case status.Phase.Ended():
-	case status.Blocked != "":
-		return "blocked while " + string(status.Phase)
-	case status.Paused:
-		return "paused while " + string(status.Phase)
-	case status.Retrying != "":
-		return string(status.Phase) + " (retrying)"
-	}
-	return string(status.Phase)
-}
-
 func lag(status spec.Status) string {
 	text := fmt.Sprintf("%.1f s and %s behind, %s applied", status.LagSeconds, size(status.LagBytes), count(status.ChangesApplied, "change"))
 	if status.LogHeldBytes > 0 {
@@ -84,7 +70,7 @@ func size(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 // statusReport is the text of `status`, and the report at the end of `migrate`.
 func statusReport(status spec.Status) string {
 	var r report
-	r.line("%s is %s: %s copied, in %s of %s.", status.ID, state(status), count(status.RowsCopied, "row"),
+	r.line("%s is %s: %s copied, in %s of %s.", status.ID, status.State(), count(status.RowsCopied, "row"),
 		number(status.Chunks.Done), count(status.Chunks.Total, "chunk"))
 	if !status.Phase.Ended() && (status.Phase == spec.PhaseFollowing || status.Phase == spec.PhaseCatchingUp || status.LagSeconds > 0 || status.LogHeldBytes > 0) {
 		r.line("The target is %s.", lag(status))

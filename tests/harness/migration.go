@@ -32,18 +32,22 @@ type Migration struct {
 
 // New prepares a migration and starts nothing. Create its databases first, so that they outlive its processes.
 func New(t testing.TB, source, target string, flags ...string) *Migration {
-	return &Migration{
+	m := &Migration{
 		ID: "m" + strings.ToLower(rand.Text()[:10]), Source: source, Target: target, Flags: flags,
 		Home: t.TempDir(), t: t, faults: t.TempDir(),
 	}
+	t.Cleanup(m.searchHistories)
+	return m
 }
+
+const redactKey = "0123456789abcdef0123456789abcdef"
 
 // Background starts the binary with exactly these arguments.
 func (m *Migration) Background(args ...string) *Command {
 	m.t.Helper()
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "TEMPORAL_") })
 	env = append(env, "PENSTOCK_HOME="+m.Home, "PENSTOCK_FAULTS="+m.faults, "TZ=Asia/Kolkata",
-		"PENSTOCK_REDACT_KEY="+strings.Repeat("0123456789abcdef", 2),
+		"PENSTOCK_REDACT_KEY="+redactKey,
 		"XDG_CONFIG_HOME="+m.faults) // hides the user's Temporal profiles
 	return spawn(m.t, append(env, m.Env...), args)
 }

@@ -3,6 +3,7 @@ package service
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"log/slog"
@@ -20,7 +21,6 @@ import (
 	"go.temporal.io/sdk/log"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/tests/harness"
 	"github.com/penstock-db/penstock/tests/servers"
 )
@@ -33,13 +33,14 @@ const (
 )
 
 // cluster is a migration from the connection shop to the connection new, on a Temporal cluster.
-// When the test ends, every history on the cluster is searched for secrets and held to its bounds.
+// When the test ends, every history and every worker's log is searched for secrets, and the histories are held to their bounds.
 type cluster struct {
 	*harness.Migration
 	t       *testing.T
 	address string
 	config  string
 	client  client.Client
+	workers []*harness.Command
 }
 
 // newCluster writes the workers' file, with more lines after the connections. Call join next.
@@ -70,14 +71,22 @@ func (c *cluster) join(address string) {
 // dev runs `penstock dev` as the cluster and its one worker, and returns the URL of its web UI.
 func (c *cluster) dev(args ...string) (*harness.Command, string) {
 	dev := c.Background(append([]string{"dev", "--config", c.config, "--port", "0", "--ui-port", "0"}, args...)...)
+	c.workers = append(c.workers, dev)
 	c.join(printed(c.t, dev, `TEMPORAL_ADDRESS=(\S+)\n`))
 	return dev, printed(c.t, dev, `Web UI: (\S+)\n`)
 }
 
 func (c *cluster) worker(args ...string) *harness.Command {
 	worker := c.Background(append([]string{"worker", "--config", c.config}, args...)...)
+	c.workers = append(c.workers, worker)
 	printed(c.t, worker, `"msg":"(working)"`)
 	return worker
+}
+
+// monitor returns the URL of a worker's metrics and health, which must be on loopback.
+func monitor(t *testing.T, worker *harness.Command) string {
+	t.Helper()
+	return printed(t, worker, `"url":"(http://127\.0\.0\.1:\d+)"`)
 }
 
 // printed waits until a running command prints the pattern, and returns its group.
@@ -93,11 +102,6 @@ func printed(t *testing.T, command *harness.Command, pattern string) string {
 		t.Fatalf("want %s, but %s", pattern, command.Wait())
 	}
 	return match[1]
-}
-
-func (c *cluster) untilBlocked() spec.Status {
-	c.t.Helper()
-	return c.Until("a block", func(s spec.Status) bool { return s.Blocked != "" })
 }
 
 // history is one run of a workflow.
@@ -128,6 +132,9 @@ func (c *cluster) histories() (all []history) {
 }
 
 func (c *cluster) audit() {
+	for _, worker := range c.workers {
+		c.search("a worker's log", []byte(worker.Output()))
+	}
 	all := c.histories()
 	if len(all) == 0 {
 		c.t.Error("the cluster has no history to search")
@@ -142,11 +149,15 @@ func (c *cluster) audit() {
 			if len(data) >= 256<<10 {
 				c.t.Errorf("event %d of %s has %d bytes", event.EventId, h.id, len(data))
 			}
-			for _, secret := range []string{canary, password, "mysql://", "postgres://"} {
-				if bytes.Contains(data, []byte(secret)) {
-					c.t.Errorf("%s holds %q: %v", h.id, secret, event)
-				}
-			}
+			c.search(h.id, data)
+		}
+	}
+}
+
+func (c *cluster) search(where string, data []byte) {
+	for _, secret := range []string{canary, base64.StdEncoding.EncodeToString([]byte(canary)), "Café №", password, "mysql://", "postgres://"} {
+		if at := bytes.Index(data, []byte(secret)); at >= 0 {
+			c.t.Errorf("%s holds %q: %q", where, secret, data[max(0, at-300):min(len(data), at+100)])
 		}
 	}
 }

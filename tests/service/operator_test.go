@@ -7,6 +7,8 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -38,8 +40,9 @@ func TestAnOperatorsDay(t *testing.T) {
 	c := newCluster(t, source.URL, target.URL, "max_connections: 2", "after_seal_webhook: "+hook.URL+"/"+password,
 		`after_seal_command: echo "$PENSTOCK_ID $PENSTOCK_SOURCE $PENSTOCK_TARGET" > '`+switched+`'`)
 	c.join(temporal.Address)
+	var monitors []string
 	for range 3 {
-		c.worker()
+		monitors = append(monitors, monitor(t, c.worker("--listen", "0")))
 	}
 
 	// A bad value parks one chunk. Only the ledger names its row.
@@ -65,6 +68,7 @@ func TestAnOperatorsDay(t *testing.T) {
 		c.Await(spec.PhaseFollowing)
 	}
 	lost()
+	c.Verify().Want(1, "bird")
 	c.Do("replay", "--chunk", "1").Want(0)
 	back()
 	lost()
@@ -96,7 +100,26 @@ func TestAnOperatorsDay(t *testing.T) {
 	c.Do("abort").Want(1)
 	c.Do("cleanup", "--unfence", "--config", c.config).Want(0, "diverge")
 	source.SQL(t, "DELETE FROM bird WHERE n = 3")
+	wantDocumentedMetrics(t, monitors)
 	c.record("cutover")
+}
+
+func wantDocumentedMetrics(t *testing.T, monitors []string) {
+	t.Helper()
+	page, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "service.md"))
+	must(t, err)
+	names := regexp.MustCompile(`penstock_\w+`).FindAllString(string(page), -1)
+	if len(names) == 0 {
+		t.Error("the page lists no metric")
+	}
+	for _, name := range names {
+		harness.Eventually(t, "the metric "+name, func() bool {
+			return slices.ContainsFunc(monitors, func(url string) bool {
+				_, metrics := get(t, url+"/metrics")
+				return strings.Contains(metrics, "\n"+name+"{")
+			})
+		})
+	}
 }
 
 func TestCopyChunkStartedAloneAndCancellingAsAnAbort(t *testing.T) {

@@ -13,13 +13,15 @@ import (
 	"go.temporal.io/api/temporalproto"
 )
 
+func recording() bool { return os.Getenv("PENSTOCK_RECORD") != "" }
+
 // record saves the cluster's histories in the folder that PENSTOCK_RECORD names, if it is set.
 // Of each workflow it keeps the longest run with each ending.
 func (c *cluster) record(story string) {
-	folder := os.Getenv("PENSTOCK_RECORD")
-	if folder == "" {
+	if !recording() {
 		return
 	}
+	folder := os.Getenv("PENSTOCK_RECORD")
 	host, err := os.Hostname()
 	must(c.t, errors.Join(err, os.MkdirAll(folder, 0o755)))
 	all := c.histories()

@@ -61,9 +61,10 @@ func TestTheClientAndItsExamples(t *testing.T) {
 	harness.Equal(t, source, target)
 }
 
+// example builds with the tests' own tag, so that nothing is compiled twice.
 func (c *cluster) example(want, name string, args ...string) {
 	c.t.Helper()
-	run := exec.Command("go", append([]string{"run", "-ldflags", "-s -w", "."}, args...)...)
+	run := exec.Command("go", append([]string{"run", "-tags", "faults", "-ldflags", "-s -w", "."}, args...)...)
 	run.Dir = filepath.Join(harness.Root(), "examples", name)
 	run.Env = append(os.Environ(), "TEMPORAL_ADDRESS="+c.address, "TEMPORAL_CONFIG_FILE="+os.DevNull, "PENSTOCK_HOME="+c.Home)
 	if out, err := run.CombinedOutput(); err != nil || !strings.Contains(string(out), want) {

@@ -66,6 +66,7 @@ func TestSIGTERMHandsAChunkOverWithoutATimeOut(t *testing.T) {
 	fill(t, source, "bird", 100)
 	c := newCluster(t, source.URL, target.URL)
 	c.join(servers.NewTemporal(t).Address)
+	c.guard()
 	first := c.worker()
 	c.Arm("chunk.read", harness.Hold)
 	c.Migrate("--detach").Want(0, c.ID)
@@ -81,7 +82,7 @@ func TestSIGTERMHandsAChunkOverWithoutATimeOut(t *testing.T) {
 	handedOver := false
 	for _, h := range c.histories() {
 		for _, event := range h.Events {
-			if h.kind == spec.WorkflowCopyChunk && event.EventType == enumspb.EVENT_TYPE_ACTIVITY_TASK_STARTED {
+			if strings.HasPrefix(h.id, c.ID+"/chunk-1/bird") && event.EventType == enumspb.EVENT_TYPE_ACTIVITY_TASK_STARTED {
 				handedOver = event.GetActivityTaskStartedEventAttributes().GetLastFailure().GetApplicationFailureInfo().GetType() == "WorkerStopped"
 			}
 		}
@@ -94,7 +95,7 @@ func TestSIGTERMHandsAChunkOverWithoutATimeOut(t *testing.T) {
 
 func wantMonitoring(t *testing.T, c *cluster, worker *harness.Command) {
 	t.Helper()
-	url := printed(t, worker, `"url":"(http://127\.0\.0\.1:\d+)"`)
+	url := monitor(t, worker)
 	for _, path := range []string{"/healthz", "/readyz"} {
 		harness.Eventually(t, path, func() bool { code, _ := get(t, url+path); return code == http.StatusOK })
 	}
