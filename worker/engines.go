@@ -12,8 +12,8 @@ import (
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/flatfile"
 	"github.com/penstock-db/penstock/drivers/mydumper"
-	"github.com/penstock-db/penstock/drivers/mysql"
 	"github.com/penstock-db/penstock/drivers/postgres"
+	"github.com/penstock-db/penstock/drivers/vitess"
 )
 
 // engine is a driver, and the addresses that are its own.
@@ -27,7 +27,8 @@ type engine struct {
 
 // engines has one line for each driver. The first that reads a path gets it.
 var engines = []engine{
-	{Engine: mysql.Engine, aliases: []string{"mariadb"}},
+	{Engine: vitess.OrMySQL, aliases: []string{"mariadb"}},
+	{Engine: vitess.Engine},
 	{Engine: postgres.Engine, aliases: []string{"postgresql"}},
 	{Engine: mydumper.Engine, reads: mydumper.Reads},
 	{Engine: flatfile.CSV, reads: flatfile.Reads(flatfile.CSV)},

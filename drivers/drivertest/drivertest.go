@@ -17,6 +17,8 @@ type Driver struct {
 	Engine drivers.Engine
 	// NewDatabase returns an empty database until the test ends. The suite needs two at a time.
 	NewDatabase func(testing.TB) Database
+	// CannotKill says that an ended session keeps its locks until it wakes, or its server's time limit passes.
+	CannotKill bool
 }
 
 // Database is a scratch database.

@@ -167,10 +167,13 @@ func end(t *testing.T, d Driver) {
 	frozen, tx := hold()
 	id := frozen.ID()
 	must(t, p.Target.End(ctx, id))
-	p.put(record("head", "2"))
+	if !d.CannotKill {
+		p.put(record("head", "2"))
+	}
 	if err := tx.Commit(ctx); !drivers.IsTransient(err) {
 		t.Errorf("a commit on an ended session gave %v", err)
 	}
+	p.put(record("head", "3"))
 	if _, err := frozen.Begin(ctx); err == nil {
 		t.Error("an ended session came back")
 	}

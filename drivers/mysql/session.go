@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"math/big"
@@ -25,6 +26,10 @@ func (t *Target) Connect(ctx context.Context) (drivers.Session, error) {
 	conn, err := t.writes.Get(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if t.db.Vitess { // it passes on neither a lock nor LOAD DATA
+		conn.Tag = cmp.Or(conn.Tag, "penstock_"+rand.Text())
+		return &session{target: t, conn: conn, writer: mysqlrows.Writer{Conn: conn, MaxPacket: min(t.maxPacket, mysqlconn.MessageBytes), HidesWarnings: true}}, nil
 	}
 	query := "SELECT @@local_infile"
 	if conn.Tag == "" {

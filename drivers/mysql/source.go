@@ -3,7 +3,6 @@ package mysql
 import (
 	"context"
 	"io"
-	"math"
 
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/internal/defect"
@@ -34,7 +33,7 @@ func (s *Source) Server() drivers.Server { return s.db.Server }
 // Split implements drivers.Source.
 func (s *Source) Split(ctx context.Context, table *drivers.Table, rows int64) (ranges []drivers.Range, err error) {
 	err = s.rows.With(ctx, func(conn *mysqlwire.Conn) error {
-		ranges, err = mysqlrows.Split(ctx, conn, table, rows, math.MaxInt64)
+		ranges, err = mysqlrows.Split(ctx, table, rows, conn)
 		return mysqlconn.ClassifyFor(table.Name.Name, err)
 	})
 	return ranges, err

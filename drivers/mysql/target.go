@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,13 +21,13 @@ type Target struct {
 	maxPacket      int
 }
 
-// NewTarget takes over a database, also if it fails.
-func NewTarget(ctx context.Context, db *mysqlconn.DB) (drivers.Target, error) {
-	t := &Target{db: db, schema: &mysqlwire.Pool{DB: db, Batches: true}, writes: &mysqlwire.Pool{DB: db, Setup: []string{
+// NewTarget takes over a database, also if it fails. setup runs first on each connection.
+func NewTarget(ctx context.Context, db *mysqlconn.DB, setup ...string) (drivers.Target, error) {
+	t := &Target{db: db, schema: &mysqlwire.Pool{DB: db, Setup: setup, Batches: true}, writes: &mysqlwire.Pool{DB: db, Setup: append(slices.Clip(setup),
 		// With the checks off, no cascade acts on a row that is written.
 		patience(db) + ", foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, completion_type = 0, explicit_defaults_for_timestamp = 1, wait_timeout = 2147483",
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-	}}}
+	)}}
 	variables, err := t.variables(ctx)
 	if err != nil {
 		_ = t.Close()
@@ -78,6 +79,9 @@ func (t *Target) Shape(ctx context.Context, request drivers.ShapeRequest) (drive
 		server.Collations[row[0]] = row[1]
 	}
 	shape := mysqlshape.Shape(server, request)
+	if t.db.Vitess { // its accounts and its servers' settings are not ours to see
+		return shape, nil
+	}
 	return shape, t.preflight(ctx, &shape, variables)
 }
 

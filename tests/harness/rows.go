@@ -41,7 +41,11 @@ func catalog(db *servers.DB) (map[string]*table, error) {
 	if db.Engine == servers.Postgres {
 		query = postgresCatalog
 	}
-	out, err := db.Try(query)
+	asked := db
+	if db.Engine == servers.Vitess {
+		asked = db.AnyShard()
+	}
+	out, err := asked.Try(query)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +83,11 @@ func (t *table) rows(columns []string, other *table, yield func(string)) error {
 			}
 		}
 	}
-	out, err := t.db.Try("SELECT " + strings.Join(expressions, ", ") + " FROM " + t.from)
+	query := "SELECT " + strings.Join(expressions, ", ") + " FROM " + t.from
+	if t.db.Engine == servers.Vitess {
+		query = "SET workload = 'olap'; " + query
+	}
+	out, err := t.db.Try(query)
 	if err != nil {
 		return err
 	}

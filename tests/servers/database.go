@@ -27,6 +27,9 @@ func Database(t testing.TB, engine Engine) *DB {
 // Database creates a database on this server, and drops it when the test ends.
 func (s *Server) Database(t testing.TB) *DB {
 	t.Helper()
+	if s.Engine == Vitess {
+		return s.lease(t, unsharded)
+	}
 	db, err := s.Create()
 	must(t, err)
 	t.Cleanup(func() {

@@ -21,9 +21,11 @@ const (
 	MySQL    Engine = "mysql"
 	MariaDB  Engine = "mariadb"
 	Postgres Engine = "postgres"
+	// Vitess is a vttestserver. Its databases are unsharded keyspaces; see also [Sharded].
+	Vitess Engine = "vitess"
 )
 
-// Engines lists every engine.
+// Engines lists every engine that is one server.
 var Engines = []Engine{MySQL, MariaDB, Postgres}
 
 // Variable names the environment variable that may hold the URL of a running server.
@@ -36,6 +38,9 @@ const PasswordPrefix = "pw_"
 func (e Engine) url(port int) string {
 	if e == Postgres {
 		return fmt.Sprintf("postgres://postgres@127.0.0.1:%d", port)
+	}
+	if e == Vitess {
+		return fmt.Sprintf("vitess://root@127.0.0.1:%d", port)
 	}
 	return fmt.Sprintf("mysql://root@127.0.0.1:%d", port)
 }

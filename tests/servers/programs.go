@@ -22,6 +22,7 @@ type release struct {
 var releases = map[Engine]release{
 	MySQL:    {"mysqld", "mysql", regexp.MustCompile(`Ver (\d+)\.(\d+)\.\d+(?:-\d\S*)? for`), []int{8, 4}},
 	MariaDB:  {"mariadbd", "mariadb", regexp.MustCompile(`Ver (\d+)\.(\d+)\.\d+-MariaDB`), []int{10, 11}},
+	Vitess:   {client: "mysql"},
 	Postgres: {"postgres", "psql", regexp.MustCompile(`\(PostgreSQL\) (\d+)\.(\d+)`), []int{17, 0}},
 }
 
@@ -36,6 +37,7 @@ var located = map[Engine]func() (programs, error){
 	MySQL:    sync.OnceValues(func() (programs, error) { return locate(MySQL) }),
 	MariaDB:  sync.OnceValues(func() (programs, error) { return locate(MariaDB) }),
 	Postgres: sync.OnceValues(func() (programs, error) { return locate(Postgres) }),
+	Vitess:   sync.OnceValues(func() (programs, error) { return locate(MySQL) }),
 }
 
 // Command prepares one of the engine's own programs, such as pg_dump or mysqldump.

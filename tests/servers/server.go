@@ -3,6 +3,7 @@ package servers
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"net/url"
@@ -27,6 +28,8 @@ type Server struct {
 	args     []string
 	port     int
 	process  *Process
+	// leash ends a cluster when it is closed.
+	leash io.Closer
 }
 
 // Options choose a new server's settings.
@@ -41,6 +44,7 @@ var shared = map[Engine]func() (*Server, error){
 	MySQL:    sync.OnceValues(func() (*Server, error) { return Open(MySQL, Options{}) }),
 	MariaDB:  sync.OnceValues(func() (*Server, error) { return Open(MariaDB, Options{}) }),
 	Postgres: sync.OnceValues(func() (*Server, error) { return Open(Postgres, Options{}) }),
+	Vitess:   sync.OnceValues(func() (*Server, error) { return Open(Vitess, Options{}) }),
 }
 
 // Shared returns the server that all tests use at once. Leave its global settings alone.
@@ -85,6 +89,9 @@ func Launch(engine Engine, options Options) (*Server, error) {
 	found, err := located[engine]()
 	if err != nil {
 		return nil, err
+	}
+	if engine == Vitess {
+		return launchVitess(found, options)
 	}
 	folder, err := NewFolder()
 	if err != nil {
@@ -166,7 +173,10 @@ func (s *Server) Close() error {
 	if s.folder == nil {
 		return nil
 	}
-	if s.process != nil {
+	if s.process != nil && s.leash != nil {
+		_ = s.leash.Close() // it is closed already if the cluster has ended
+		<-s.process.Done
+	} else if s.process != nil {
 		s.process.End(s.crashSignal())
 	}
 	return s.folder.Remove()

@@ -79,9 +79,10 @@ func (a *applier) batch(ctx context.Context, goal drivers.Position) error {
 	}
 }
 
-// mayEnd reports whether the target is at a point that the source has been at.
+// mayEnd reports whether the target is at a point that the source has been at. Shards have no
+// such point in common, and their target has no rule yet that needs one.
 func (a *applier) mayEnd(b *batch) bool {
-	return !b.inside && (a.tx == nil || !a.head.Built || a.reached(a.progress.Refreshed) || time.Since(b.start) > maxAheadWait)
+	return !b.inside && (a.tx == nil || !a.head.Built || a.head.Unordered || a.reached(a.progress.Refreshed) || time.Since(b.start) > maxAheadWait)
 }
 
 func (a *applier) take(ctx context.Context, b *batch, event *drivers.Event) error {

@@ -40,6 +40,9 @@ func (a *applier) settle(ctx context.Context) error {
 			if err := a.until(ctx, a.progress.Refreshed); err != nil {
 				return err
 			}
+			if a.head.Unordered {
+				break // every batch may refresh rows that can move between shards
+			}
 		}
 		tables := a.unsettled()
 		if tables == nil {

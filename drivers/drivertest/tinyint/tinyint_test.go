@@ -1,7 +1,15 @@
 package tinyint_test
 
 import (
+	"strings"
 	"testing"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"vitess.io/vitess/go/vt/proto/binlogdata"
+	"vitess.io/vitess/go/vt/proto/topodata"
+	"vitess.io/vitess/go/vt/proto/vtgate"
+	"vitess.io/vitess/go/vt/proto/vtgateservice"
 
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/drivertest/logtest"
@@ -9,6 +17,8 @@ import (
 	"github.com/penstock-db/penstock/drivers/mydumper"
 	"github.com/penstock-db/penstock/drivers/mysql"
 	"github.com/penstock-db/penstock/drivers/postgres"
+	"github.com/penstock-db/penstock/drivers/vitess"
+	"github.com/penstock-db/penstock/drivers/vitess/vstream"
 	"github.com/penstock-db/penstock/tests/servers"
 )
 
@@ -44,4 +54,45 @@ func TestEveryReaderGivesTheSameVerdict(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestVitessGivesTheSameVerdict(t *testing.T) {
+	t.Parallel()
+	db := servers.Database(t, servers.Vitess)
+	rig := logtest.Start(t, vitess.Engine, db, tinyint.Schema())
+	start := strings.Split(db.SQL(t, "SHOW GLOBAL gtid_executed FROM "+db.Name), "\t")
+	db.SQL(t, tinyint.Inserts())
+
+	t.Run("catalog", func(t *testing.T) { tinyint.CheckSource(t, rig.Source) })
+	t.Run("vstream", func(t *testing.T) {
+		events, err := rig.Drain()
+		logtest.Must(t, err)
+		tinyint.CheckEvents(t, rig.Tables, events)
+	})
+	t.Run("field-events", func(t *testing.T) {
+		conn, err := grpc.NewClient(db.Server.GRPC(), grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
+		logtest.Must(t, err)
+		defer conn.Close()
+		stream, err := vtgateservice.NewVitessClient(conn).VStream(t.Context(), &vtgate.VStreamRequest{
+			TabletType: topodata.TabletType_PRIMARY, Flags: &vtgate.VStreamFlags{ExcludeKeyspaceFromTableName: true},
+			Vgtid: &binlogdata.VGtid{ShardGtids: []*binlogdata.ShardGtid{{Keyspace: db.Name, Shard: start[2], Gtid: "MySQL56/" + start[1]}}},
+		})
+		logtest.Must(t, err)
+		var tables []drivers.Table
+		for len(tables) < len(rig.Tables) {
+			response, err := stream.Recv()
+			logtest.Must(t, err)
+			for _, event := range response.Events {
+				if event.FieldEvent == nil {
+					continue
+				}
+				table := drivers.Table{Name: drivers.Name{Name: event.FieldEvent.TableName}}
+				for _, field := range event.FieldEvent.Fields {
+					table.Columns = append(table.Columns, drivers.Column{Name: field.Name, Type: vstream.FieldType(field)})
+				}
+				tables = append(tables, table)
+			}
+		}
+		tinyint.CheckTypes(t, tables)
+	})
 }

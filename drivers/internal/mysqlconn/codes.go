@@ -8,6 +8,8 @@ import (
 
 // FromCode classifies a server's error or warning by its number.
 func FromCode(code uint16, message string) error {
+	message = withoutStatement(message)
+	code = fromVTGate(code, message)
 	if reason := passing(code); reason != "" {
 		return &codedError{drivers.Transient(fmt.Errorf("%s (MySQL error %d)", reason, code)), code}
 	}
@@ -62,6 +64,8 @@ func lasting(code uint16, message string) drivers.Refusal {
 		return refuse("The server is out of disk space", "Make room, then run the same command again.")
 	case 1969, 3024:
 		return refuse("The server's time limit ended a statement", "Lower --chunk-rows, or lift the limit for this account.")
+	case tooManyRows:
+		return refuse("A result has more rows than the vtgate allows", "Remove workload from the address, or give the table a primary key.")
 	case 1064:
 		return refuse("The server cannot parse a statement", "Check the text of --where and --type-override.")
 	}

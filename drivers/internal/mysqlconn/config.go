@@ -34,8 +34,8 @@ type Config struct {
 	Timeout time.Duration
 	// Variables are the session variables that the address sets, as SQL values.
 	Variables map[string]string
-	// GRPC is the address of a vtgate's gRPC port, if the address names one.
-	GRPC string
+	// GRPC says how to reach a vtgate's gRPC port, if the address names one.
+	GRPC *Config
 }
 
 var scheme = regexp.MustCompile(`^(?i)(mysql|mariadb|vitess)://`)
@@ -50,14 +50,14 @@ func Parse(address string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.User = cmp.Or(config.User, os.Getenv("USER"), "root")
+	config.Password = cmp.Or(config.Password, os.Getenv("MYSQL_PWD"))
 	if err := config.apply(options); err != nil {
 		return nil, err
 	}
 	if config.Database == "" {
 		return nil, badAddress("names no database")
 	}
-	config.User = cmp.Or(config.User, os.Getenv("USER"), "root")
-	config.Password = cmp.Or(config.Password, os.Getenv("MYSQL_PWD"))
 	return config, nil
 }
 
@@ -112,6 +112,7 @@ var (
 
 func (c *Config) apply(options url.Values) error {
 	var secure tlsOptions
+	var grpc grpcOptions
 	c.Timeout, c.Variables = defaultTimeout, map[string]string{}
 	for name := range options {
 		value := options.Get(name)
@@ -127,7 +128,13 @@ func (c *Config) apply(options url.Values) error {
 		case "socket", "unixsocket":
 			c.Net, c.Addr = "unix", value
 		case "grpc":
-			c.GRPC = value
+			grpc.address = value
+		case "grpcuser":
+			grpc.user = value
+		case "grpcpassword":
+			grpc.password = value
+		case "grpcsslmode":
+			grpc.mode = value
 		case "allowcleartextpasswords", "enablecleartextplugin":
 			c.Cleartext, _ = strconv.ParseBool(value)
 		case "timeout", "connecttimeout":
@@ -148,12 +155,33 @@ func (c *Config) apply(options url.Values) error {
 			if !variableName.MatchString(name) || !variableValue.MatchString(value) {
 				return &drivers.Refusal{
 					Cause:  "The MySQL address has an option that is neither known nor a session variable.",
-					Remedy: "The options are ssl-mode, ssl-ca, ssl-cert, ssl-key, tls, socket, timeout, allowCleartextPasswords and grpc.",
+					Remedy: "The options are ssl-mode, ssl-ca, ssl-cert, ssl-key, tls, socket, timeout, allowCleartextPasswords, grpc, grpc-user, grpc-password and grpc-ssl-mode.",
 					Detail: name,
 				}
 			}
 			c.Variables[name] = value
 		}
 	}
+	if err := c.addGRPC(grpc, secure); err != nil {
+		return err
+	}
 	return c.secure(secure)
+}
+
+type grpcOptions struct{ address, user, password, mode string }
+
+// addGRPC gives the gRPC port the account and the TLS of the MySQL port, unless it has its own.
+func (c *Config) addGRPC(options grpcOptions, secure tlsOptions) error {
+	if options.address == "" {
+		return nil
+	}
+	if _, _, err := net.SplitHostPort(options.address); err != nil {
+		return &drivers.Refusal{Cause: "The address has a grpc option that is not host:port.", Remedy: "Write it as grpc=host:15991"}
+	}
+	c.GRPC = &Config{
+		Net: "tcp", Addr: options.address, User: cmp.Or(options.user, c.User), Password: cmp.Or(options.password, c.Password),
+		Cleartext: c.Cleartext || options.user != "" || options.password != "", Timeout: c.Timeout,
+	}
+	secure.mode = cmp.Or(options.mode, secure.mode)
+	return c.GRPC.secure(secure)
 }

@@ -18,7 +18,7 @@ func (db *DB) MariaDB() bool { return db.Server.Dialect == drivers.MariaDB }
 func (db *DB) identityQuery() string {
 	switch {
 	case db.Vitess:
-		return "SELECT CONCAT('vitess:', " + String(db.Config.Addr) + ", '/', DATABASE())"
+		return "SELECT " + String("vitess:"+db.Config.Addr+"/"+db.Config.Database)
 	case db.MariaDB():
 		return "SELECT CONCAT('mariadb:', MD5(CONCAT_WS(' ', @@hostname, @@datadir, @@global.server_id)), '/', DATABASE())"
 	}
@@ -61,10 +61,16 @@ func (db *DB) identify(ctx context.Context) error {
 		db.Server.Dialect = drivers.MariaDB
 	}
 	if db.Vitess = strings.Contains(version, "Vitess"); db.Vitess {
-		db.Server.Driver = "vitess"
+		db.Config.Database = strings.TrimSuffix(db.Config.Database, "@primary")
+		db.Server.Driver, db.Server.Database = "vitess", db.Config.Database
 	}
 	if _, err := queryText(ctx, conn, db.Setup()); err != nil {
 		return err
+	}
+	if db.Vitess {
+		if err := db.checkVTGate(func(query string) (string, error) { return queryText(ctx, conn, query) }); err != nil {
+			return err
+		}
 	}
 	db.Server.Identity, err = queryText(ctx, conn, db.identityQuery())
 	return err

@@ -22,6 +22,8 @@ type Writer struct {
 	// Local says that the server allows LOAD DATA LOCAL. MaxPacket is its max_allowed_packet.
 	Local     bool
 	MaxPacket int
+	// HidesWarnings says that an answer does not count them, as a vtgate's does not.
+	HidesWarnings bool
 }
 
 // Load inserts the rows that read emits. One batch fills while the server takes the other.
@@ -109,11 +111,11 @@ func (w Writer) run(ctx context.Context, sql, data []byte, expected write) error
 		return nil
 	}
 	result, err := w.Exec(ctx, sql, data)
-	if err != nil || result.Warnings == expected.warnings && result.Affected == expected.rows {
+	if err != nil || !w.HidesWarnings && result.Warnings == expected.warnings && result.Affected == expected.rows {
 		return err
 	}
 	warnings, err := w.Conn.Strings(ctx, "SHOW WARNINGS")
-	if err != nil {
+	if err != nil || w.HidesWarnings && len(warnings) == expected.warnings && result.Affected == expected.rows {
 		return err
 	}
 	for i, warning := range warnings {

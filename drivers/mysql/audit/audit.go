@@ -17,9 +17,6 @@ type Options struct {
 	PageRows int
 }
 
-// vitessPage lies below the lowest cap in common use.
-const vitessPage = 5000
-
 type auditor struct {
 	Options
 	pool *pool
@@ -33,7 +30,7 @@ func Open(ctx context.Context, endpoint drivers.Endpoint) (drivers.Auditor, erro
 	}
 	var options Options
 	if db.Vitess {
-		options.PageRows = vitessPage
+		options.PageRows = mysqlconn.PageRows
 	}
 	return New(db, options), nil
 }
@@ -68,20 +65,25 @@ func (a *auditor) Scan(ctx context.Context, what drivers.Audit, emit drivers.Emi
 // pages reads in the server's own order of the key. A short page proves nothing, so only an empty one ends it.
 func (a *auditor) pages(ctx context.Context, q query, d *decoder, emit drivers.Emit) error {
 	table, sql := q.what.Table, q.sql
-	tail := fmt.Sprintf(" ORDER BY %s LIMIT %d", strings.Join(keyNames(table), ", "), a.PageRows)
-	last := make(drivers.Row, len(table.Key))
-	for q.sql = sql + tail; ; q.sql = sql + " AND " + after(table, last) + tail {
-		empty := true
+	page, last := mysqlconn.NewPage(table, a.PageRows), make(drivers.Row, len(table.Key))
+	for beyond := ""; ; {
+		rows, size := 0, 0
+		q.sql = fmt.Sprintf("%s%s ORDER BY %s LIMIT %d", sql, beyond, strings.Join(keyNames(table), ", "), page.Rows)
 		err := a.run(ctx, q, func(row drivers.Row) error {
-			empty, row = false, d.decode(row)
+			rows, size, row = rows+1, size+row.Size(), d.decode(row)
 			for i, at := range table.Key {
 				last[i] = append(last[i][:0], row[at]...)
 			}
 			return emit(row)
 		})
-		if err != nil || empty {
+		if rows == 0 && page.Shrink(err) {
+			continue
+		}
+		if err != nil || rows == 0 {
 			return err
 		}
+		page.Fit(rows, size)
+		beyond = " AND " + after(table, last)
 	}
 }
 
@@ -143,7 +145,7 @@ func (a *auditor) run(ctx context.Context, q query, each drivers.Emit) error {
 	}
 	stop := context.AfterFunc(ctx, c.close)
 	var stopped error
-	streaming := q.unbounded && a.pool.db.Vitess
+	streaming := q.unbounded && a.pool.db.Vitess && !a.pool.db.ChoseWorkload()
 	err = c.read(q, streaming, func(row drivers.Row) error {
 		stopped = each(row)
 		return stopped

@@ -21,7 +21,7 @@ import (
 )
 
 func main() {
-	engines := flag.String("engines", "mysql,mariadb,postgres", "the servers to start")
+	engines := flag.String("engines", "mysql,mariadb,postgres,vitess", "the servers to start")
 	durable := flag.Bool("durable", false, "keep each engine's durable defaults, as a benchmark needs")
 	flag.Parse()
 	code, err := run(strings.Split(*engines, ","), servers.Options{Durable: *durable}, flag.Args())
@@ -84,10 +84,10 @@ func open(engines []string, options servers.Options) ([]*servers.Server, error) 
 	up, errs := make([]*servers.Server, len(engines)), make([]error, len(engines))
 	var group sync.WaitGroup
 	for i, name := range engines {
-		if engine := servers.Engine(name); slices.Contains(servers.Engines, engine) {
+		if engine := servers.Engine(name); slices.Contains(servers.Engines, engine) || engine == servers.Vitess {
 			group.Go(func() { up[i], errs[i] = servers.Open(engine, options) })
 		} else {
-			errs[i] = fmt.Errorf("unknown engine %q: choose from %v", name, servers.Engines)
+			errs[i] = fmt.Errorf("unknown engine %q: choose from %v and %s", name, servers.Engines, servers.Vitess)
 		}
 	}
 	group.Wait()

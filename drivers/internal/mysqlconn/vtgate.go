@@ -1,0 +1,90 @@
+package mysqlconn
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+const (
+	// PageRows lies below the lowest cap on a result that is in common use.
+	PageRows = 5000
+	// MessageBytes is the default bound on what passes between a vtgate and a tablet at once.
+	MessageBytes = 16 << 20
+	pageBytes    = MessageBytes / 4
+
+	tooManyRows = 10001
+	tooLarge    = 1153
+)
+
+// Page is how many rows one query asks of a vtgate, which caps the rows and the bytes of a result.
+type Page struct{ Rows, most int }
+
+// NewPage starts from the table's estimates.
+func NewPage(table *drivers.Table, most int) Page {
+	p := Page{Rows: most, most: most}
+	p.Fit(int(table.Rows), int(table.Bytes))
+	return p
+}
+
+// Fit sizes the next page by the last.
+func (p *Page) Fit(rows, bytes int) {
+	if rows > 0 {
+		p.Rows = min(max(pageBytes/(bytes/rows+1), 1), p.most)
+	}
+}
+
+// Shrink reports whether err is a cap, which a page of the new size may pass.
+func (p *Page) Shrink(err error) bool {
+	if code := Code(err); code != tooManyRows && code != tooLarge || p.Rows == 1 {
+		return false
+	}
+	if p.Rows /= 2; Code(err) == tooManyRows {
+		p.most = p.Rows
+	}
+	return true
+}
+
+// ChoseWorkload reports whether the address sets a vtgate's workload, which penstock then leaves alone.
+func (db *DB) ChoseWorkload() bool { return db.Config.Variables["workload"] != "" }
+
+// checkVTGate refuses an address that names a shard or a replica, and a vtgate that has ignored our time zone.
+func (db *DB) checkVTGate(ask func(query string) (string, error)) error {
+	if strings.ContainsAny(db.Config.Database, "@:/[") {
+		return &drivers.Refusal{Cause: "The address names a shard or a tablet type, but penstock needs the primaries of a whole keyspace.", Remedy: "Name the keyspace alone."}
+	}
+	zone, err := ask("SELECT IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)")
+	if err == nil && zone != "+00:00" && zone != "UTC" {
+		return &drivers.Refusal{
+			Cause:  "The vtgate ignores a session's time zone, and its tablets are in " + zone + ", so TIMESTAMP values would shift.",
+			Remedy: "Use a vtgate that runs with --enable-system-settings.",
+		}
+	}
+	return err
+}
+
+// A vtgate gives one number to most errors of its own, so only their text tells that they will pass.
+var unavailable = []string{
+	"code = Unavailable", "code = FailedPrecondition", "no healthy tablet", "primary is not serving", "not allowed in state",
+	"currently being resharded", "reparent operation in progress", "wrong tablet type",
+}
+
+// fromVTGate gives a vtgate's error MySQL's number for the same trouble.
+func fromVTGate(code uint16, message string) uint16 {
+	says := func(text string) bool { return strings.Contains(message, text) }
+	switch {
+	case says("in-memory row count exceeded"), says("Row count exceeded"):
+		return tooManyRows
+	case (code == 1105 || code == 1290) && slices.ContainsFunc(unavailable, says):
+		return 1047
+	}
+	return code
+}
+
+// withoutStatement cuts off the statement and its values, which a tablet adds to MySQL's message.
+func withoutStatement(message string) string {
+	message, _, _ = strings.Cut(message, " (errno ")
+	message, _, _ = strings.Cut(message, ": Sql: ")
+	return message
+}

@@ -1,0 +1,159 @@
+package vstream
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+	"vitess.io/vitess/go/vt/proto/binlogdata"
+	"vitess.io/vitess/go/vt/proto/topodata"
+	"vitess.io/vitess/go/vt/proto/vtgate"
+	"vitess.io/vitess/go/vt/proto/vtgateservice"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+)
+
+const (
+	// A vtgate sends a heartbeat every second, also while its tablets are throttled.
+	silence = time.Minute
+	// A vtgate passes on a transaction in pieces of this size, and not only once it has all of it.
+	pieceBytes = 4 << 20
+)
+
+// client is a connection to a vtgate's gRPC port. It uses Vitess's generated client, because the
+// wrapper around that takes its TLS settings from process-wide flags.
+type client struct {
+	*grpc.ClientConn
+	config   *mysqlconn.Config
+	keyspace string
+	version  int
+	// login is nil where the password would travel in clear text unasked.
+	login metadata.MD
+}
+
+func (l *Log) connect(ctx context.Context) (*client, error) {
+	config := l.gate.DB.Config.GRPC
+	if config == nil {
+		return nil, &drivers.Refusal{
+			Cause:  "The source is a vtgate, whose changes come over gRPC, and its address names no gRPC port.",
+			Remedy: "Add the vtgate's --grpc-port to the address, as in vitess://user@host:15306/keyspace?grpc=host:15991",
+		}
+	}
+	c := &client{config: config, keyspace: l.keyspace(), version: l.gate.DB.Version()}
+	secure := config.TLS != nil && (!config.TLSOptional || offersTLS(ctx, config))
+	transport := insecure.NewCredentials()
+	if secure {
+		transport = credentials.NewTLS(config.TLS)
+	}
+	if secure || config.Cleartext {
+		// Vitess's static authentication reads the first two, and hosted gateways the third.
+		c.login = metadata.Pairs("username", config.User, "password", config.Password,
+			"authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(config.User+":"+config.Password)))
+	}
+	var err error
+	c.ClientConn, err = grpc.NewClient("passthrough:///"+config.Addr, grpc.WithTransportCredentials(transport), grpc.WithNoProxy(),
+		grpc.WithConnectParams(grpc.ConnectParams{MinConnectTimeout: config.Timeout, Backoff: backoff.DefaultConfig}),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)))
+	return c, err
+}
+
+// offersTLS shakes hands once, since gRPC has no way to ask.
+func offersTLS(ctx context.Context, config *mysqlconn.Config) bool {
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: config.Timeout}, Config: config.TLS.Clone()}
+	dialer.Config.NextProtos = []string{"h2"}
+	conn, err := dialer.DialContext(ctx, "tcp", config.Addr)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
+}
+
+// receive passes on one shard's events after a position, for the named tables, until each fails.
+func (c *client) receive(ctx context.Context, shard, from string, tables []string, each func(*binlogdata.VEvent) error) error {
+	filter := &binlogdata.Filter{FieldEventMode: binlogdata.Filter_BEST_EFFORT}
+	for _, name := range tables {
+		filter.Rules = append(filter.Rules, &binlogdata.Rule{Match: name, Filter: "select * from " + mysqlconn.Quote(name)})
+	}
+	call, hangUp := context.WithCancel(metadata.NewOutgoingContext(ctx, c.login))
+	defer hangUp()
+	watchdog := time.AfterFunc(silence, hangUp)
+	defer watchdog.Stop()
+	stream, err := vtgateservice.NewVitessClient(c).VStream(call, &vtgate.VStreamRequest{
+		TabletType: topodata.TabletType_PRIMARY, Filter: filter,
+		Vgtid: &binlogdata.VGtid{ShardGtids: []*binlogdata.ShardGtid{{Keyspace: c.keyspace, Shard: shard, Gtid: from}}},
+		Flags: &vtgate.VStreamFlags{HeartbeatInterval: 1, StopOnReshard: true, TransactionChunkSize: pieceBytes},
+	})
+	for err == nil {
+		var response *vtgate.VStreamResponse
+		watchdog.Reset(silence)
+		response, err = stream.Recv()
+		watchdog.Stop()
+		for _, event := range response.GetEvents() {
+			if err := each(event); err != nil {
+				return err
+			}
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return c.explain(shard, err)
+}
+
+// probe waits for the first sign of life from one shard's stream.
+func (l *Log) probe(ctx context.Context, at vgtid) error {
+	c, err := l.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = c.Close() }()
+	shard := at.shards()[0]
+	err = c.receive(ctx, shard, at[shard], nil, func(*binlogdata.VEvent) error { return io.EOF })
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// A tablet's errors reach us with no code, so only their text tells a lasting one.
+var unreadableTexts = []string{"failed to build", "failed to extract", "failed to perform", "partial row image", "unexpected statement type"}
+
+// explain keeps the server's message, which may quote a row, in Detail.
+func (c *client) explain(shard string, err error) error {
+	state := status.Convert(err)
+	refuse := func(cause, remedy string) error {
+		return &drivers.Refusal{Cause: cause, Remedy: remedy, Detail: state.Message()}
+	}
+	says := func(text string) bool { return strings.Contains(state.Message(), text) }
+	switch code := state.Code(); {
+	case code == codes.Unauthenticated || code == codes.PermissionDenied:
+		return refuse(fmt.Sprintf("Access denied: the gRPC port %s does not accept user %s.", c.config.Addr, c.config.User),
+			"Give its account with grpc-user and grpc-password in the address. Without TLS, only that account's password is sent.")
+	case code == codes.Unimplemented:
+		return refuse("The gRPC port "+c.config.Addr+" offers no VStream.", "Name a vtgate's own port, and start it with --service-map grpc-vtgateservice.")
+	case slices.ContainsFunc(unreadableTexts, says):
+		return refuse("The shard "+shard+" cannot decode its own binary log, as happens after a schema change or with a partial row image.",
+			"Load again the table that the detail names, which skips its changes so far: penstock replay ID --table TABLE")
+	case code == codes.Unavailable && says("connection error"):
+		return drivers.Transient(refuse(fmt.Sprintf("Cannot reach a vtgate's gRPC port at %s: %s.", c.config.Addr, state.Message()),
+			"Check grpc=host:port in the address. If its TLS differs from that of the MySQL port, set grpc-ssl-mode."))
+	default:
+		return drivers.Transient(refuse(fmt.Sprintf("The VStream of the shard %s ended (%s).", shard, code), ""))
+	}
+}

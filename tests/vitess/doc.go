@@ -1,0 +1,2 @@
+// Package vitess tests migrations from and to a real Vitess cluster.
+package vitess
