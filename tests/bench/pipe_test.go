@@ -35,6 +35,8 @@ func pipe(d dataset, source *servers.DB, engine servers.Engine) contender {
 // reader prints a query's rows in the form that suits a writer of the engine.
 func reader(source *servers.DB, query string, to servers.Engine) *exec.Cmd {
 	switch {
+	case source.Engine == servers.Vitess:
+		return source.Client("--quick", "--skip-raw", "--execute", "SET workload = 'olap';"+query)
 	case source.Engine != postgres:
 		return source.Client("--quick", "--skip-raw", "--execute", query)
 	case to == postgres:

@@ -27,7 +27,7 @@ type testCase struct {
 // A path takes the case's blocks of SQL to the target, and returns how penstock ended.
 type path func(t *testing.T, blocks []string, source *servers.DB, m *harness.Migration) harness.Result
 
-var paths = map[string]path{"copy": byCopy, "stream": byStream, "dump": byDump}
+var paths = map[string]path{"copy": byCopy, "stream": byStream, "dump": byDump, "vitess-copy": byCopy, "vitess-stream": byStream}
 
 func byCopy(t *testing.T, blocks []string, source *servers.DB, m *harness.Migration) harness.Result {
 	for _, block := range blocks {
@@ -75,7 +75,11 @@ func byStream(t *testing.T, blocks []string, source *servers.DB, m *harness.Migr
 		return m.Wait()
 	}
 	source.SQL(t, blocks[last])
-	cutover := m.Do("cutover")
+	fence := "auto"
+	if source.Engine == servers.Vitess {
+		fence = "none"
+	}
+	cutover := m.Do("cutover", "--fence", fence)
 	if cutover.Code != 0 {
 		cutover.Stderr += m.Output()
 		return cutover
@@ -98,6 +102,11 @@ func TestCases(t *testing.T) {
 			if c.Paths == nil {
 				c.Paths = []string{"copy", "stream"}
 			}
+			if file == "values.toml" && c.Source == servers.MySQL {
+				for _, name := range slices.Clone(c.Paths) {
+					c.Paths = append(c.Paths, "vitess-"+name)
+				}
+			}
 			if file == "values.toml" && c.Source != servers.Postgres {
 				c.Paths = append(c.Paths, "dump")
 			}
@@ -105,6 +114,9 @@ func TestCases(t *testing.T) {
 				c := c
 				if name == "dump" && c.Want != nil {
 					c.Want = new(rounded.Replace(*c.Want))
+				}
+				if strings.HasPrefix(name, "vitess-") {
+					c.Source = servers.Vitess
 				}
 				t.Run(name+"/"+strings.TrimSuffix(file, ".toml")+"/"+c.ID, func(t *testing.T) {
 					t.Parallel()

@@ -80,7 +80,7 @@ func (tr trial) run(t *testing.T) string {
 		t.Errorf("only %s", writers)
 	}
 	fence := "auto"
-	if tr.source.noFence {
+	if tr.source.sharded {
 		fence = "none"
 		writers.end()
 	}

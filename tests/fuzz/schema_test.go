@@ -40,6 +40,8 @@ type table struct {
 	onDelete, onUpdate string
 	children           int
 	unique, generated  bool
+	// moves says that a row's key does not decide its shard.
+	moves bool
 	// Only PostgreSQL's tables have these.
 	partitioned, fullIdentity bool
 }
@@ -65,7 +67,8 @@ func newFamily(from source, seed int) *family {
 			onUpdate: oneOf(d, "CASCADE", "CASCADE", "CASCADE", "SET NULL", "RESTRICT"),
 		}
 		switch {
-		case from.noForeignKeys:
+		case from.sharded:
+			t.unique, t.moves = false, d.percent(50)
 		case i > 0 && d.percent(80):
 			t.parent = oneOf(d, parents[len(parents)-1], oneOf(d, parents...))
 			if t.parent.key != compositeKey && d.percent(20) {
@@ -141,6 +144,11 @@ func (f *family) setup() []string {
 	filled := map[*table][]int{}
 	for _, t := range f.tables {
 		statements = append(statements, f.create(t)...)
+	}
+	if f.source.sharded {
+		statements = append(statements, f.route()...)
+	}
+	for _, t := range f.tables {
 		var rows []string
 		for _, n := range d.Perm(keySpace)[:keySpace*2/3] {
 			parent := 0

@@ -15,6 +15,8 @@ type author struct {
 	dice
 	// serial numbers the journal's rows and the objects of DDL.
 	serial int
+	// number tells it from the seed's other writers.
+	number int
 }
 
 func (a *author) next() int {
@@ -27,7 +29,7 @@ func (a *author) table() *table { return oneOf(a.dice, a.tables...) }
 // commented puts a comment before half of the statements.
 func (a *author) commented(statements transaction) transaction {
 	comments := []string{"/* trace */ ", "-- note\n", "\n\t/* it's; `x` */ -- \"\n"}
-	if !a.source.postgres {
+	if !a.source.postgres && !a.source.sharded {
 		comments = append(comments, "# note\n", "/*!99999 DROP */ ", "/*!40000 */")
 	}
 	for i, statement := range statements {
@@ -53,10 +55,13 @@ func (a *author) write() transaction {
 	if a.percent(8) {
 		ending = "ROLLBACK"
 	}
-	return a.commented(append(statements, fmt.Sprintf("INSERT INTO %s VALUES (%d)", a.journal, a.next()), ending))
+	return a.commented(append(statements, fmt.Sprintf("INSERT INTO %s (id) VALUES (%d)", a.journal, a.next()), ending))
 }
 
 func (a *author) change() transaction {
+	if a.source.sharded {
+		return a.changeShards()
+	}
 	t, n, m := a.table(), a.key(), a.key()
 	set := func(assignments, where string) string {
 		return "UPDATE " + t.name + " SET " + assignments + " WHERE " + where
@@ -137,6 +142,12 @@ func (a *author) define() transaction {
 		{alter + say("MODIFY v BIGINT DEFAULT 7", "ALTER v TYPE bigint USING v + 1")},
 		{alter + "ALTER v SET DEFAULT 9"},
 		{"CREATE INDEX " + fresh + " ON " + t.name + " (v)"},
+		{"UPDATE " + t.name + " SET spare = v", alter + "DROP spare, ADD spare INT"},
+	}
+	if a.source.sharded { // a new table would need a change to the VSchema, which two writers cannot make at once
+		return a.commented(oneOf(a.dice, choices...))
+	}
+	choices = append(choices, []transaction{
 		{"CREATE TABLE " + fresh + " (id BIGINT PRIMARY KEY)", "INSERT INTO " + fresh + " SELECT id FROM " + a.journal},
 		{"CREATE TABLE " + fresh + " (id INT PRIMARY KEY)", "INSERT INTO " + fresh + " VALUES (1)", "DROP TABLE " + fresh},
 		{ // an online schema change
@@ -145,8 +156,7 @@ func (a *author) define() transaction {
 				"RENAME TABLE OLD TO NEW_old, NEW TO OLD", "ALTER TABLE OLD RENAME TO NEW_old; ALTER TABLE NEW RENAME TO OLD")),
 			"DROP TABLE " + fresh + "_old",
 		},
-		{"UPDATE " + t.name + " SET spare = v", alter + "DROP spare, ADD spare INT"},
-	}
+	}...)
 	if !t.partitioned && t.key != noKey {
 		choices = append(choices, transaction{"CREATE UNIQUE INDEX " + fresh + " ON " + t.name + " (u, v)"})
 	}

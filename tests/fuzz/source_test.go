@@ -21,8 +21,8 @@ type source struct {
 	postgres bool
 	// sessions are settings, of which a writer may take one.
 	sessions []string
-	// noForeignKeys leaves them out of the schemas, and noFence stops the writers before the cutover.
-	noForeignKeys, noFence bool
+	// sharded leaves foreign and unique keys out of the schemas, and stops the writers before the cutover.
+	sharded bool
 }
 
 func shared(engine servers.Engine) func(testing.TB) *servers.DB {
@@ -38,6 +38,7 @@ var (
 		fromMySQL,
 		{name: "mariadb", database: shared(servers.MariaDB), sessions: rowImages},
 		{name: "postgres", database: shared(servers.Postgres), postgres: true, sessions: []string{"SET synchronous_commit = off"}},
+		{name: "vitess", database: servers.Sharded, sharded: true, sessions: []string{"SET transaction_mode = 'multi'"}},
 	}
 )
 
