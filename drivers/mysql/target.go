@@ -23,11 +23,15 @@ type Target struct {
 
 // NewTarget takes over a database, also if it fails. setup runs first on each connection.
 func NewTarget(ctx context.Context, db *mysqlconn.DB, setup ...string) (drivers.Target, error) {
-	t := &Target{db: db, schema: &mysqlwire.Pool{DB: db, Setup: setup, Batches: true}, writes: &mysqlwire.Pool{DB: db, Setup: append(slices.Clip(setup),
-		// With the checks off, no cascade acts on a row that is written.
-		patience(db) + ", foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, completion_type = 0, explicit_defaults_for_timestamp = 1, wait_timeout = 2147483",
-		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-	)}}
+	// With the checks off, no cascade acts on a row that is written.
+	settings := patience(db) + ", foreign_key_checks = 0, unique_checks = 1, sql_notes = 1, completion_type = 0, wait_timeout = 2147483"
+	if !db.Vitess { // a tablet would set it again within a transaction, which MySQL forbids
+		settings += ", explicit_defaults_for_timestamp = 1"
+	}
+	t := &Target{
+		db: db, schema: &mysqlwire.Pool{DB: db, Setup: setup, Batches: true},
+		writes: &mysqlwire.Pool{DB: db, Setup: append(slices.Clip(setup), settings, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")},
+	}
 	variables, err := t.variables(ctx)
 	if err != nil {
 		_ = t.Close()

@@ -3,7 +3,6 @@ package vitess
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/penstock-db/penstock/drivers"
@@ -21,6 +20,8 @@ type reading struct {
 	// where is the user's condition.
 	where string
 	emit  drivers.Emit
+	// unsorted says that rows would not come in the key's order, so that they cannot be paged.
+	unsorted bool
 }
 
 func (s *source) Read(ctx context.Context, what drivers.Selection, emit drivers.Emit) (err error) {
@@ -40,8 +41,8 @@ func (s *source) Read(ctx context.Context, what drivers.Selection, emit drivers.
 	if len(shards) > 1 && len(what.Table.Key) > 0 {
 		r.emit = twins.once(r.emit)
 	}
-	if len(shards) > 1 && slices.ContainsFunc(mysqlconn.Tokens(what.Where), func(t mysqlconn.Token) bool { return t.Is("SELECT") }) {
-		shards = []shard{{"of any name", s.gate}} // a subquery must see the rows of every shard
+	if len(shards) > 1 && mysqlconn.HasSubquery(what.Where) {
+		shards, r.unsorted = []shard{{"of any name", s.gate}}, !mysqlconn.MergesInOrder(what.Table)
 	}
 	for _, shard := range shards {
 		if err := r.from(ctx, shard); err != nil {
@@ -64,7 +65,7 @@ func (r *reading) from(ctx context.Context, shard shard) error {
 		return nil
 	}
 	read := r.pages
-	if len(r.Table.Key) == 0 {
+	if len(r.Table.Key) == 0 || r.unsorted {
 		read = r.scan
 	}
 	within := mysqlrows.Within(r.Table, r.Range)

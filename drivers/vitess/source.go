@@ -20,7 +20,7 @@ type source struct {
 // holders returns the shards that together hold each of a table's rows once.
 func (s *source) holders(ctx context.Context, table *drivers.Table) ([]shard, error) {
 	shards, err := s.shards(ctx)
-	if err == nil && table.Native[vstream.Everywhere] != "" {
+	if err == nil && table.Native[mysqlconn.Everywhere] != "" {
 		shards = shards[:1]
 	}
 	return shards, err

@@ -58,7 +58,7 @@ func (r *catalogReader) route(ctx context.Context) error {
 			r.unsettled = append(r.unsettled, name)
 			r.refuse(name, "is not in the keyspace's VSchema, so the vtgate cannot read it.", "Give it a vindex: ALTER VSCHEMA ON "+mysqlconn.Quote(name)+" ADD VINDEX ….")
 		case plan[0].Variant == "Reference":
-			table.Native[vstream.Everywhere] = "yes"
+			table.Native[mysqlconn.Everywhere] = "yes"
 			table.Rows, table.Bytes = table.Rows/int64(len(r.shards)), table.Bytes/int64(len(r.shards))
 		case plan[0].Keyspace.Name != r.name() && plan[0].Keyspace.Name != "":
 			r.refuse(name, "is routed to the keyspace "+plan[0].Keyspace.Name+", so its rows here may be out of date.", "Migrate it from that keyspace.")

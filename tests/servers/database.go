@@ -84,7 +84,12 @@ func (db *DB) SQL(t testing.TB, text string) string {
 }
 
 // Try is SQL that returns the error, with the client's message in it.
-func (db *DB) Try(text string) (string, error) { return run(db.Client(), text) }
+func (db *DB) Try(text string) (string, error) {
+	if db.Engine == Vitess && strings.Contains(text, "ALTER VSCHEMA") {
+		return db.alterVSchema(text)
+	}
+	return run(db.Client(), text)
+}
 
 // Client prepares the client that SQL uses, with further arguments. It reads statements from its input.
 func (db *DB) Client(args ...string) *exec.Cmd { return db.Server.client(db.Name, args...) }

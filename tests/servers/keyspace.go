@@ -81,7 +81,7 @@ func lines(text string) []string {
 
 func (db *DB) empty(t testing.TB, kind keyspaceKind) {
 	t.Helper()
-	places := []*DB{db}
+	places := []*DB{db.AnyShard()}
 	if kind == sharded {
 		places = []*DB{db.Shard(Shards[0]), db.Shard(Shards[1])}
 	}
@@ -101,7 +101,18 @@ func (db *DB) empty(t testing.TB, kind keyspaceKind) {
 		script += "ALTER VSCHEMA DROP TABLE " + backticked(name) + ";"
 	}
 	// The list also has the tables that the vtgate has merely seen, and it cannot drop those.
-	_, _ = run(db.Client("--force"), script)
+	_, _ = db.alterVSchema(script, "--force")
+}
+
+// alterVSchema runs a script that changes the VSchema. A vtgate writes back its own copy of every
+// other keyspace's too, so tests take turns, and leave it a moment to hear of the last change.
+func (db *DB) alterVSchema(script string, args ...string) (rows string, err error) {
+	err = withCache("vschema-"+db.Server.login().Port(), func(string) (err error) {
+		rows, err = run(db.Client(args...), script)
+		time.Sleep(50 * time.Millisecond)
+		return err
+	})
+	return rows, err
 }
 
 // routed lists the tables in the keyspace's VSchema.

@@ -34,7 +34,7 @@ func arrivesExactly(t *testing.T, keyed, keyless int) {
 // The cluster caps a result at 10,000 rows a shard. Each chunk, and the keyless table, has more.
 func TestRowsAboveTheCapAndTheChunkSizeArriveExactly(t *testing.T) {
 	t.Parallel()
-	arrivesExactly(t, 260_000, 30_000)
+	arrivesExactly(t, 600_000, 30_000)
 }
 
 func TestAVTGateIsRecognizedAtAnyAddress(t *testing.T) {
@@ -48,6 +48,12 @@ func TestAVTGateIsRecognizedAtAnyAddress(t *testing.T) {
 		target := servers.Database(t, servers.MySQL)
 		harness.New(t, address, target.URL, "--chunk-rows", "11000").Migrate().Want(0)
 		harness.Equal(t, source, target)
+	}
+	// A subquery has the vtgate merge the shards' rows, and it sorts these keys otherwise than they do.
+	target := servers.Database(t, servers.MySQL)
+	harness.New(t, source.URL, target.URL, "--where", "word=n > (SELECT MIN(n) FROM word)").Migrate().Want(0)
+	if got := target.SQL(t, "SELECT COUNT(*), MIN(n) FROM word"); got != "23999\t2" {
+		t.Errorf("the target holds %q", got)
 	}
 }
 
@@ -100,8 +106,8 @@ func TestTheVSchemaIsObeyed(t *testing.T) {
 	t.Parallel()
 	source, solo := servers.Sharded(t), servers.Database(t, servers.Vitess)
 	sequence := "ticket_seq_" + solo.Name
-	solo.SQL(t, strings.ReplaceAll(`CREATE TABLE SEQ (id INT PRIMARY KEY, next_id BIGINT, cache BIGINT) COMMENT 'vitess_sequence';
-		INSERT INTO SEQ VALUES (0, 500, 100); ALTER VSCHEMA ADD SEQUENCE SEQ`, "SEQ", sequence))
+	solo.SQL(t, strings.ReplaceAll(`CREATE TABLE SEQ_ (id INT PRIMARY KEY, next_id BIGINT, cache BIGINT) COMMENT 'vitess_sequence';
+		INSERT INTO SEQ_ VALUES (0, 500, 100); ALTER VSCHEMA ADD SEQUENCE SEQ_`, "SEQ_", sequence))
 	const leftover = "_vt_hld_6ace8bcef73211ea87e9f875a4d24e90_29990915120410_"
 	source.SQL(t, `CREATE TABLE ticket (owner INT, id BIGINT PRIMARY KEY); CREATE TABLE owner (id INT PRIMARY KEY, active INT);
 		CREATE TABLE `+leftover+` (id INT PRIMARY KEY);`+servers.ShardBy("ticket", "id")+";"+servers.ShardByParity("owner", "id")+`;

@@ -126,7 +126,9 @@ func floatChecks(from, to drivers.Type) []step {
 	}
 	if to.Holds.Has(drivers.OneZero) && !from.Holds.Has(drivers.OneZero) {
 		problem := &misfit{what: "-0, which the target would store as 0", remedy: "Set such values to 0 on the source, or keep them as text with --type-override."}
-		steps = append(steps, check(problem, func(value []byte) bool { return len(value) < 2 || value[0] != '-' || len(bytes.TrimLeft(value[1:], "0.")) > 0 }))
+		steps = append(steps, check(problem, func(value []byte) bool {
+			return len(value) < 2 || value[0] != '-' || len(bytes.TrimLeft(value[1:], "0.")) > 0
+		}))
 	}
 	if from.Bits == to.Bits {
 		return steps

@@ -18,6 +18,23 @@ const (
 	tooLarge    = 1153
 )
 
+// Everywhere marks, in its Native map, a reference table, of which every shard has a copy. The first shard's counts.
+const Everywhere = "vitess reference"
+
+// HasSubquery reports whether a condition may need the rows of other shards, so that a vtgate must route it.
+func HasSubquery(condition string) bool {
+	return slices.ContainsFunc(Tokens(condition), func(t Token) bool { return t.Is("SELECT") })
+}
+
+// MergesInOrder reports whether a vtgate is sure to sort a table's keys as its shards do. It applies
+// a column's collation to text that has been converted to the connection's character set.
+func MergesInOrder(table *drivers.Table) bool {
+	return !slices.ContainsFunc(table.Key, func(at int) bool {
+		kind := table.Columns[at].Type.Kind
+		return kind == drivers.Text || kind == drivers.Enum || kind == drivers.Set
+	})
+}
+
 // Page is how many rows one query asks of a vtgate, which caps the rows and the bytes of a result.
 type Page struct{ Rows, most int }
 

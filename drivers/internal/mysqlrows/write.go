@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -115,6 +116,8 @@ func (w Writer) run(ctx context.Context, sql, data []byte, expected write) error
 		return err
 	}
 	warnings, err := w.Conn.Strings(ctx, "SHOW WARNINGS")
+	// A vtgate sets the sql_mode anew with each statement, of which the server may have an opinion.
+	warnings = slices.DeleteFunc(warnings, func(warning []string) bool { return warning[1] == aboutSQLMode })
 	if err != nil || w.HidesWarnings && len(warnings) == expected.warnings && result.Affected == expected.rows {
 		return err
 	}
@@ -128,8 +131,9 @@ func (w Writer) run(ctx context.Context, sql, data []byte, expected write) error
 }
 
 const (
-	truncated = 1265
-	tooLarge  = 1153
+	truncated    = 1265
+	tooLarge     = 1153
+	aboutSQLMode = "3135"
 )
 
 // Exec refuses a statement that is too large, to which the server would answer by hanging up.

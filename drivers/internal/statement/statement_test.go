@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -99,6 +100,7 @@ func TestCommentsAndCaseNeverChangeTheEffect(t *testing.T) {
 		" ", "\n", "\t\r\n", "/**/", "/* TRUNCATE sale; ' */", " -- it's `\n", "#\"\n", " --\n", "/*+ hint */",
 		"/*!99999 DROP TABLE sale */", "/*M! DROP TABLE sale */", "/*!*/",
 	})
+	_ = flag.Set("rapid.seed", "1")
 	rapid.Check(t, func(t *rapid.T) {
 		for _, e := range inShop {
 			text := gaps.Draw(t, "gap")

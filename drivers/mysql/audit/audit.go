@@ -11,15 +11,10 @@ import (
 	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
 )
 
-// Options adapt an auditor to its server.
-type Options struct {
-	// PageRows, if not zero, is the most rows that one query asks for. A vtgate caps its results.
-	PageRows int
-}
-
 type auditor struct {
-	Options
 	pool *pool
+	// pageRows is the most rows that one query asks of a vtgate.
+	pageRows int
 }
 
 // Open connects to a database.
@@ -28,16 +23,7 @@ func Open(ctx context.Context, endpoint drivers.Endpoint) (drivers.Auditor, erro
 	if err != nil {
 		return nil, err
 	}
-	var options Options
-	if db.Vitess {
-		options.PageRows = mysqlconn.PageRows
-	}
-	return New(db, options), nil
-}
-
-// New returns an auditor of the database, which it closes when it is closed itself.
-func New(db *mysqlconn.DB, options Options) drivers.Auditor {
-	return &auditor{Options: options, pool: &pool{db: db}}
+	return &auditor{pool: &pool{db: db}, pageRows: mysqlconn.PageRows}, nil
 }
 
 func (a *auditor) Queries() drivers.AuditQueries { return a }
@@ -51,40 +37,10 @@ func (a *auditor) Scan(ctx context.Context, what drivers.Audit, emit drivers.Emi
 		return err
 	}
 	q := query{what: what, sql: sql}
-	each := func(row drivers.Row) error { return emit(d.decode(row)) }
-	switch {
-	case a.PageRows == 0 || what.Keys != nil:
-		return a.run(ctx, q, each)
-	case pageable(what.Table):
-		return a.pages(ctx, q, d, emit)
+	if a.pool.db.Vitess && what.Keys == nil {
+		return a.throughVTGate(ctx, q, d, emit)
 	}
-	q.unbounded = true
-	return a.run(ctx, q, each)
-}
-
-// pages reads in the server's own order of the key. A short page proves nothing, so only an empty one ends it.
-func (a *auditor) pages(ctx context.Context, q query, d *decoder, emit drivers.Emit) error {
-	table, sql := q.what.Table, q.sql
-	page, last := mysqlconn.NewPage(table, a.PageRows), make(drivers.Row, len(table.Key))
-	for beyond := ""; ; {
-		rows, size := 0, 0
-		q.sql = fmt.Sprintf("%s%s ORDER BY %s LIMIT %d", sql, beyond, strings.Join(keyNames(table), ", "), page.Rows)
-		err := a.run(ctx, q, func(row drivers.Row) error {
-			rows, size, row = rows+1, size+row.Size(), d.decode(row)
-			for i, at := range table.Key {
-				last[i] = append(last[i][:0], row[at]...)
-			}
-			return emit(row)
-		})
-		if rows == 0 && page.Shrink(err) {
-			continue
-		}
-		if err != nil || rows == 0 {
-			return err
-		}
-		page.Fit(rows, size)
-		beyond = " AND " + after(table, last)
-	}
+	return a.run(ctx, q, func(row drivers.Row) error { return emit(d.decode(row)) })
 }
 
 func (a *auditor) Count(ctx context.Context, what drivers.Audit) (int64, error) {
@@ -135,6 +91,8 @@ type query struct {
 	sql  string
 	// unbounded says that the query may pass a vtgate's cap.
 	unbounded bool
+	// shard follows the keyspace's name in a USE, as in ":-80". Without it, a vtgate routes the query.
+	shard string
 }
 
 // run returns an error from each as it is, and classifies any other.
@@ -146,10 +104,15 @@ func (a *auditor) run(ctx context.Context, q query, each drivers.Emit) error {
 	stop := context.AfterFunc(ctx, c.close)
 	var stopped error
 	streaming := q.unbounded && a.pool.db.Vitess && !a.pool.db.ChoseWorkload()
-	err = c.read(q, streaming, func(row drivers.Row) error {
-		stopped = each(row)
-		return stopped
-	})
+	if c.shard != q.shard {
+		c.shard, err = q.shard, c.execute("USE "+mysqlconn.Quote(a.pool.db.Config.Database+q.shard))
+	}
+	if err == nil {
+		err = c.read(q, streaming, func(row drivers.Row) error {
+			stopped = each(row)
+			return stopped
+		})
+	}
 	// The workload setting must not reach another query.
 	if stop() && err == nil && !streaming {
 		a.pool.give(c)

@@ -8,26 +8,24 @@ import (
 	"testing"
 
 	"github.com/penstock-db/penstock/drivers"
-	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
 	"github.com/penstock-db/penstock/tests/servers"
 )
 
-func eachServer(t *testing.T, options Options, test func(*testing.T, *servers.DB, drivers.Auditor)) {
+func eachServer(t *testing.T, test func(*testing.T, *servers.DB, drivers.Auditor)) {
 	t.Parallel()
 	for _, engine := range []servers.Engine{servers.MySQL, servers.MariaDB} {
 		t.Run(string(engine), func(t *testing.T) {
 			db := servers.Database(t, engine)
-			test(t, db, open(t, db, options))
+			test(t, db, open(t, db))
 		})
 	}
 }
 
-func open(t testing.TB, db *servers.DB, options Options) drivers.Auditor {
-	pool, err := mysqlconn.Open(t.Context(), db.URL)
+func open(t testing.TB, db *servers.DB) drivers.Auditor {
+	a, err := Open(t.Context(), drivers.Endpoint{Address: db.URL})
 	if err != nil {
 		t.Fatal(err)
 	}
-	a := New(pool, options)
 	t.Cleanup(func() { _ = a.Close() })
 	return a
 }
@@ -66,7 +64,7 @@ var (
 )
 
 func TestValuesArriveInCanonicalText(t *testing.T) {
-	eachServer(t, Options{}, func(t *testing.T, db *servers.DB, a drivers.Auditor) {
+	eachServer(t, func(t *testing.T, db *servers.DB, a drivers.Auditor) {
 		db.SQL(t, `CREATE TABLE t (a INT(5) ZEROFILL, b DECIMAL(6,2) ZEROFILL, c YEAR, d FLOAT, e BIT(11), f BIT(2),
 				g VARCHAR(5) CHARSET latin1, h VARCHAR(5) CHARSET latin1, i TIMESTAMP NULL);
 			SET time_zone = '+09:00';
@@ -81,7 +79,7 @@ func TestValuesArriveInCanonicalText(t *testing.T) {
 
 // The sizes lie on each side of every length's encoding, of the buffer, and of one packet.
 func TestValuesOfEverySize(t *testing.T) {
-	eachServer(t, Options{}, func(t *testing.T, db *servers.DB, a drivers.Auditor) {
+	eachServer(t, func(t *testing.T, db *servers.DB, a drivers.Auditor) {
 		db.SQL(t, "CREATE TABLE t (a LONGBLOB, b LONGBLOB)")
 		var want []string
 		for _, size := range []int{0, 250, 251, 65535, 65536, bufferSize - 9, bufferSize, 1<<23 - 5, 1 << 23} {
@@ -107,7 +105,7 @@ func keys(texts ...string) (rows []drivers.Row) {
 }
 
 func TestKeysThatAColumnCannotHoldMatchNothing(t *testing.T) {
-	eachServer(t, Options{}, func(t *testing.T, db *servers.DB, a drivers.Auditor) {
+	eachServer(t, func(t *testing.T, db *servers.DB, a drivers.Auditor) {
 		db.SQL(t, `CREATE TABLE t (a BIGINT UNSIGNED, b VARCHAR(5) CHARSET latin1, c DATE, PRIMARY KEY (a, b, c));
 			INSERT INTO t VALUES (18446744073709551615, 'é''\\', '2020-01-02'), (18446744073709551614, 'é''\\', '2020-01-02'), (0, 'x', '2020-01-02')`)
 		const row = `18446744073709551615|é'\|2020-01-02`
@@ -117,19 +115,21 @@ func TestKeysThatAColumnCannotHoldMatchNothing(t *testing.T) {
 }
 
 func TestPagesHoldEachRowOnce(t *testing.T) {
-	eachServer(t, Options{PageRows: 7}, func(t *testing.T, db *servers.DB, a drivers.Auditor) {
-		db.SQL(t, `CREATE TABLE t (a INT, b VARCHAR(5) CHARSET latin1, PRIMARY KEY (a, b));
-			INSERT INTO t SELECT i DIV 10, SUBSTR('aB_éZ0 -xY', 1 + i % 10, 1) FROM `+db.Engine.Series(200))
-		want := strings.Split(db.SQL(t, "SELECT CONCAT(a, '|', b, '.') FROM t WHERE a > 2 AND a <= 17"), "\n")
-		for i := range want {
-			want[i] = strings.TrimSuffix(want[i], ".")
-		}
-		wantRows(t, a, drivers.Audit{Table: table([]int{0, 1}, integer, latin1), Above: "2", UpTo: "17"}, want...)
-	})
+	t.Parallel()
+	db := servers.Sharded(t)
+	db.SQL(t, "CREATE TABLE t (a INT, b VARCHAR(5) CHARSET latin1, n INT, PRIMARY KEY (a, b));"+servers.ShardByParity("t", "n"))
+	db.FillByParity(t, "t", "i DIV 10, SUBSTR('aB_éZ0 -xY', 1 + i % 10, 1), i", 200)
+	want := strings.Split(db.SQL(t, "SELECT CONCAT(a, '|', b, '.') FROM t WHERE a > 2 AND a <= 17"), "\n")
+	for i := range want {
+		want[i] = strings.TrimSuffix(want[i], ".")
+	}
+	a := open(t, db)
+	a.(*auditor).pageRows = 7
+	wantRows(t, a, drivers.Audit{Table: table([]int{0, 1}, integer, latin1), Above: "2", UpTo: "17"}, want...)
 }
 
 func TestQueriesAfterAScanThatWasStopped(t *testing.T) {
-	eachServer(t, Options{}, func(t *testing.T, db *servers.DB, a drivers.Auditor) {
+	eachServer(t, func(t *testing.T, db *servers.DB, a drivers.Auditor) {
 		db.SQL(t, "CREATE TABLE t (a INT(8) ZEROFILL PRIMARY KEY); INSERT INTO t SELECT i * 10 FROM "+db.Engine.Series(100))
 		ids, stop := table([]int{0}, integer), errors.New("stop")
 		if err := a.Scan(t.Context(), drivers.Audit{Table: ids}, func(drivers.Row) error { return stop }); !errors.Is(err, stop) {

@@ -22,6 +22,8 @@ type conn struct {
 	// large holds a packet that does not fit the reader's buffer.
 	large []byte
 	used  time.Time
+	// shard is that of the last query.
+	shard string
 }
 
 const (

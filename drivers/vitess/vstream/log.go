@@ -14,13 +14,8 @@ import (
 	"github.com/penstock-db/penstock/drivers/internal/mysqlwire"
 )
 
-// The keys of a table's Native map.
-const (
-	// Moves says that its key does not decide a row's shard.
-	Moves = "vitess moves"
-	// Everywhere marks a reference table, of which every shard has a copy. The first shard's counts.
-	Everywhere = "vitess reference"
-)
+// Moves says, in a table's Native map, that its key does not decide a row's shard.
+const Moves = "vitess moves"
 
 // Log is a drivers.Log. It keeps nothing on the source.
 type Log struct {

@@ -42,7 +42,7 @@ func newShard(m *merger, c *client, name string, followed []drivers.Followed) (*
 			return nil, err
 		}
 		planned[i], s.tables = f.Table, append(s.tables, t)
-		if t.waits = f.Table.Native[Everywhere] != "" && name != m.at.shards()[0]; t.waits || f.Since == "" {
+		if t.waits = f.Table.Native[mysqlconn.Everywhere] != "" && name != m.at.shards()[0]; t.waits || f.Since == "" {
 			continue
 		}
 		since, err := parse(f.Since)
