@@ -104,8 +104,8 @@ func (p pair) misfits(t *testing.T, table *drivers.Table, further string) {
 		"a broken check":         "2\t2\t31337\tNULL\tNULL",
 	} {
 		rows := parse(good+further, bad+further)
-		wantRefusal(t, "Load of "+what, p.load(table, rows...))
-		wantRefusal(t, "Upsert of "+what, p.write(func(tx drivers.Tx) error { return tx.Upsert(t.Context(), table, rows) }))
+		_ = wantRefusal(t, "Load of "+what, p.load(table, rows...))
+		_ = wantRefusal(t, "Upsert of "+what, p.write(func(tx drivers.Tx) error { return tx.Upsert(t.Context(), table, rows) }))
 	}
 	wantConflict(t, p.load(table, parse(good+further, good+further)...))
 	must(t, p.load(table, parse(good+further)...))

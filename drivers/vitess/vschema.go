@@ -126,7 +126,7 @@ func markMoving(tables []drivers.Table, deciders map[drivers.Name][]string) {
 	}
 }
 
-var generator = regexp.MustCompile("(?s) values from (.+):Values::.*c(\\d+)\\)$")
+var generator = regexp.MustCompile(`(?s) values from (.+):Values::.*c(\d+)\)$`)
 
 // sequence makes a counter of the column that a Vitess sequence feeds. The plan of an INSERT names
 // the sequence, and the value that it would replace.

@@ -71,7 +71,7 @@ type Attempt struct {
 
 const (
 	heads Kind[Head] = "head"
-	only             = "-"
+	only  string     = "-"
 )
 
 // ErrSuperseded is what a writer gets once the migration has moved on without it.

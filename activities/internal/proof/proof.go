@@ -48,6 +48,8 @@ type part []piece
 const (
 	// partRows is about how many rows a part holds, unless the spec's chunks are smaller.
 	partRows = 500_000
+	// countedRows takes its place where rows are only counted.
+	countedRows = 100 * partRows
 	// partBytes keeps a part of wide rows as short as one of narrow ones.
 	partBytes = 256 << 20
 	// A table costs about as much as this many rows, however few it has.
@@ -67,6 +69,10 @@ func (p Proof) Begin(ctx context.Context, tables []Table, chunkRows int64) (int,
 		ranges := []verify.Range{{}}
 		if table.Cause == nil && !p.defers(table) {
 			rows := min(cmp.Or(chunkRows, partRows), max(1, partBytes/(from.Bytes/(from.Rows+1)+1)))
+			// A server counts a whole table faster than its ranges. Under live writes, a count may become a comparison.
+			if p.Depth == spec.DepthCount && p.Suspect == nil {
+				rows = cmp.Or(chunkRows, countedRows)
+			}
 			split, err := p.Pair.Split(ctx, table.Plan, max(rows, tableRows))
 			if err != nil && !lasting(ctx, err) {
 				return 0, err

@@ -10,7 +10,7 @@ import (
 type tokenKind int
 
 const (
-	endToken tokenKind = iota
+	_ tokenKind = iota // the zero token is the end
 	// wordToken is a keyword or a bare name, in lower case.
 	wordToken
 	// nameToken is a quoted name.

@@ -8,7 +8,7 @@ import (
 type tokenKind int
 
 const (
-	end tokenKind = iota
+	_ tokenKind = iota // the zero token is the end
 	// word is a keyword, a number or a bare name.
 	word
 	// quoted is a name in quotes, with its doubled quotes undone.
