@@ -40,6 +40,18 @@ func (r Row) Size() int {
 	return size
 }
 
+// Each returns a function that emits the rows.
+func Each(rows []Row) func(Emit) error {
+	return func(emit Emit) error {
+		for _, row := range rows {
+			if err := emit(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 // Pick returns the values of the given columns, without copying them.
 func (r Row) Pick(columns []int) Row {
 	picked := make(Row, len(columns))

@@ -32,14 +32,7 @@ func (t *tx) Upsert(ctx context.Context, table *drivers.Table, rows []drivers.Ro
 	if err := t.delete(ctx, table, mysqlrows.Matching(table, table.Key, keys)...); err != nil {
 		return err
 	}
-	_, err := t.Load(ctx, table, func(emit drivers.Emit) error {
-		for _, row := range rows {
-			if err := emit(row); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	_, err := t.Load(ctx, table, drivers.Each(rows))
 	return err
 }
 

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// Changes are written to the open transaction once so many are held.
-	flushChanges = 20_000
+	// Changes are written to the open transaction once so many are held. The feed has the next lot by then.
+	flushChanges = feedEvents * 3 / 4
 	flushBytes   = 16 << 20
 	// A batch waits this long for more changes, and ends at the first boundary after maxBatch.
 	linger   = 100 * time.Millisecond

@@ -41,7 +41,7 @@ func (a *applier) change(ctx context.Context, t *table, event *drivers.Event) er
 	}
 	switch event.Op {
 	case drivers.Insert:
-		a.hold(t, t.key(after.row), change{row: after.row, refresh: after.absent != nil})
+		a.hold(t, t.key(after.row), change{row: after.row, refresh: after.absent != nil, inserted: true})
 	case drivers.Update:
 		a.update(t, t.key(before.row), after)
 	case drivers.Delete:
@@ -104,6 +104,7 @@ func (a *applier) update(t *table, old drivers.Key, after image) {
 			next = change{refresh: true}
 		}
 	}
+	next.inserted = key != old || t.pending[old].inserted
 	if key != old {
 		a.hold(t, old, change{})
 		// A random value is drawn from the key, and a cascade or a partial image carries the old key's.

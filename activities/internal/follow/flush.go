@@ -154,19 +154,21 @@ func (a *applier) refresh(ctx context.Context, _ ledger.Tx, t *table) error {
 	return nil
 }
 
-// write sends the deletions, then the rows. Where a unique value may move from one row to
-// another, every changed row is deleted first.
+// write sends the deletions, then the rows. An inserted row is deleted too, and then takes the
+// bulk path, which costs less than to look for a conflict. Where a unique value may move from one
+// row to another, every changed row goes that way.
 func (a *applier) write(ctx context.Context, tx ledger.Tx, t *table) error {
 	var deleted []drivers.Key
-	rows := make([]drivers.Row, 0, len(t.pending))
+	var inserted, updated []drivers.Row
 	// In key order, more or less, neighbours share the pages that they touch.
 	for _, key := range slices.Sorted(maps.Keys(t.pending)) {
-		row := t.pending[key].row
-		if row != nil {
-			rows = append(rows, row)
-		}
-		if row == nil || t.uniqueValues {
+		switch c := t.pending[key]; {
+		case c.row == nil:
 			deleted = append(deleted, key)
+		case c.inserted || t.uniqueValues:
+			deleted, inserted = append(deleted, key), append(inserted, c.row)
+		default:
+			updated = append(updated, c.row)
 		}
 	}
 	clear(t.pending)
@@ -175,8 +177,13 @@ func (a *applier) write(ctx context.Context, tx ledger.Tx, t *table) error {
 			return err
 		}
 	}
-	if len(rows) == 0 {
+	if len(inserted) > 0 {
+		if _, err := tx.Load(ctx, &t.Plan.To, drivers.Each(inserted)); err != nil {
+			return err
+		}
+	}
+	if len(updated) == 0 {
 		return nil
 	}
-	return tx.Upsert(ctx, &t.Plan.To, rows)
+	return tx.Upsert(ctx, &t.Plan.To, updated)
 }

@@ -57,7 +57,8 @@ func (j Job) Follow(ctx context.Context) error {
 		return err
 	}
 	return j.apply(ctx, "", func(ctx context.Context, a *applier) error {
-		nextCheck, nextSchema := time.Now(), time.Now().Add(schemaInterval)
+		// Until the stream has begun, a backlog looks like an idle source.
+		nextCheck, nextSchema := time.Now().Add(checkInterval), time.Now().Add(schemaInterval)
 		for {
 			if err := a.batch(ctx, ""); err != nil {
 				return err

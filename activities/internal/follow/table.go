@@ -43,6 +43,8 @@ type change struct {
 	absent  []bool
 	from    drivers.Key
 	refresh bool
+	// inserted says that the target is unlikely to have a row with the key.
+	inserted bool
 	// serial orders it among the deletions of parents.
 	serial int
 }

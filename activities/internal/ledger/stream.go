@@ -54,7 +54,7 @@ var (
 	Differing = Working[Keys]("differing")
 )
 
-const keysInRecord = 5000
+const keysInRecord = 1000
 
 // Keys unpacks the keys.
 func (k Keys) Keys() []drivers.Key {

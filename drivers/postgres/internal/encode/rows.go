@@ -3,6 +3,7 @@ package encode
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -132,6 +133,11 @@ func Array(to []byte, table *drivers.Table, at int, rows []drivers.Row) ([]byte,
 	if form.oid == 0 {
 		form.append, form.oid = textForm(t), pgtype.TextOID
 	}
+	size := 20
+	for _, row := range rows {
+		size += 4 + max(len(row[at]), 8)
+	}
+	to = slices.Grow(to, size)
 	const dimensions, mayHoldNull, lowerBound = 1, 1, 1
 	for _, word := range [...]uint32{dimensions, mayHoldNull, form.oid, uint32(len(rows)), lowerBound} { //nolint:gosec // a batch is small
 		to = binary.BigEndian.AppendUint32(to, word)
