@@ -62,6 +62,7 @@ func (l *backlog) drainer(b *testing.B, write func(testing.TB)) func(testing.TB)
 	m := harness.New(b, l.source.URL, l.target.URL)
 	m.Follow()
 	m.Do("pause").Want(0)
+	l.target.SQL(b, "VACUUM events") // as the subscriber's table is
 	return func(t testing.TB) sample {
 		write(t)
 		settle(t)
