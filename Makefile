@@ -37,7 +37,7 @@ soak: bin/penstock-faults $(WITH_SERVERS)
 	$(GO_TEST) -tags faults,soak -timeout 12h $(PACKAGES) $(ARGS)
 
 fuzz: bin/penstock-faults $(WITH_SERVERS)
-	$(GO_TEST) -tags faults,soak -timeout 12h -v -run NewSeeds ./tests/... $(ARGS)
+	$(GO_TEST) -tags faults,soak -timeout 12h -v -run NewSeeds ./tests/fuzz $(ARGS)
 
 # Records the workflows' histories and the ledger anew. The sets of earlier releases stay as they are.
 SET ?= 1
