@@ -119,6 +119,9 @@ func unopened(end string, err error) error {
 	if refusal := drivers.AsRefusal(err); refusal != nil && refusal.Table == "" {
 		named := *refusal
 		named.Cause = "The " + end + " cannot be opened. " + refusal.Cause
+		if drivers.IsTransient(err) {
+			return drivers.Transient(&named)
+		}
 		return &named
 	}
 	if drivers.IsTransient(err) {

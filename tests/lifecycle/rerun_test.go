@@ -92,3 +92,28 @@ func TestReportNamesATableThatWasNotAtRest(t *testing.T) {
 		}
 	})
 }
+
+func TestARerunWaitsForADatabaseThatIsAway(t *testing.T) {
+	t.Parallel()
+	harness.Each(t, bothWays, func(t *testing.T, source, target *servers.DB) {
+		source.SQL(t, `CREATE TABLE a (id INT PRIMARY KEY); INSERT INTO a VALUES (1)`)
+		from, to := harness.NewProxy(t, source), harness.NewProxy(t, target)
+		m := harness.New(t, from.URL, to.URL)
+		m.Arm("chunk.read", harness.Die)
+		m.Migrate().Want(-1)
+		from.Down()
+		to.Down()
+		m.Start()
+		for _, away := range []struct {
+			end   string
+			proxy *harness.Proxy
+		}{{"source", from}, {"target", to}} {
+			harness.Eventually(t, "a retry for the "+away.end, func() bool {
+				return strings.Contains(m.Output(), "The "+away.end+" cannot be opened") || !m.Running()
+			})
+			away.proxy.Up()
+		}
+		m.Wait().Want(0)
+		harness.Equal(t, source, target)
+	})
+}
