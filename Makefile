@@ -49,7 +49,7 @@ histories: bin/penstock-faults $(WITH_SERVERS)
 lint:
 	golangci-lint run $(PACKAGES)
 	go vet -tags faults,soak $(PACKAGES)
-	workflowcheck -test=false ./workflows/...
+	workflowcheck -test=false -config workflows/workflowcheck.yaml ./workflows/...
 
 servers: $(WITH_SERVERS)
 	@$(WITH_SERVERS)

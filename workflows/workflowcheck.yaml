@@ -1,0 +1,5 @@
+# These are pure functions. They range over maps, but in sorted order or with no result that shows it.
+decls:
+  github.com/penstock-db/penstock/activities/spec.Decode: false
+  (github.com/penstock-db/penstock/activities/spec.Pairs).names: false
+  reflect.DeepEqual: false
