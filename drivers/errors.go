@@ -24,6 +24,8 @@ type Refusal struct {
 	Conflict bool `json:"conflict,omitempty"`
 	// Creation says that only the making of Table is refused: a table that the target already has will do.
 	Creation bool `json:"-"`
+	// Copying says that only a copy needs what is refused: a comparison does not.
+	Copying bool `json:"-"`
 }
 
 func (r *Refusal) Error() string {
@@ -48,6 +50,15 @@ func (r *Refusal) Full() string {
 		text += "\n  Detail: " + r.Detail
 	}
 	return text
+}
+
+// Unsteady refuses a --where whose function gives each chunk, and the verifier, another answer.
+func Unsteady(table, function string) *Refusal {
+	return &Refusal{
+		Table:  table,
+		Cause:  "has a --where condition with " + function + ", which would choose other rows each time that it is read.",
+		Remedy: "Use a constant, such as created >= '2024-01-01', or for a sample the key, such as id % 100 = 0.",
+	}
 }
 
 // AsRefusal returns the refusal in err's chain, or nil.

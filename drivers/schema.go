@@ -52,6 +52,8 @@ type Table struct {
 	// Needs lists, by the source's names, the tables that this one is made from. Dropping one of them takes
 	// a part of this one along, so the two are loaded again together.
 	Needs []Name `json:"needs,omitempty"`
+	// Ancestors lists the tables that it inherits from, nearest first. A query of one of them shows its rows too.
+	Ancestors []Name `json:"ancestors,omitempty"`
 	// Native holds whatever else the same dialect needs to declare the table again.
 	Native map[string]string `json:"native,omitempty"`
 	// Storage changes whenever the rows may have changed without a word in the change log: a rewrite,

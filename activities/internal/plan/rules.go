@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,43 +46,54 @@ func (p *Plan) matchOverrides(overrides spec.Pairs) map[drivers.Name]map[string]
 // Keep is the redaction rule that changes nothing: the user's word that a column may be copied as it is.
 const Keep = "keep"
 
-// matchRedactions gives each column its rule. One for table.column wins over one for the bare column.
+// matchRedactions gives each column its rule: that for its table, or else for the nearest table that
+// it inherits from, or else for the bare column.
 func (p *Plan) matchRedactions(rules spec.Pairs) {
+	qualified := map[drivers.Name]map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(rules)) {
-		used := false
-		for _, table := range p.Tables {
-			if table.From.Column(name) >= 0 {
-				if table.Redact[name] == "" {
-					table.Redact = with(table.Redact, name, rules[name])
-				}
-				used = true
-			}
-		}
+		used := slices.ContainsFunc(p.Tables, func(table *Table) bool { return table.From.Column(name) >= 0 })
 		p.columnsNamed(name, func(table *Table, column string) {
-			table.Redact, used = with(table.Redact, column, rules[name]), true
+			qualified[table.From.Name], used = with(qualified[table.From.Name], column, rules[name]), true
 		})
 		if !used {
 			p.refuseUnmatched("--redact", name, "column")
 		}
 	}
 	for _, table := range p.Tables {
-		for column, rule := range table.Redact {
-			if rule == Keep {
-				table.Kept = append(table.Kept, column)
-				delete(table.Redact, column)
+		for _, column := range table.From.Columns {
+			rule := table.nearest(func(name drivers.Name) string { return qualified[name][column.Name] })
+			switch rule = cmp.Or(rule, rules[column.Name]); rule {
+			case "":
+			case Keep:
+				table.Kept = append(table.Kept, column.Name)
+			default:
+				table.Redact = with(table.Redact, column.Name, rule)
 			}
 		}
 	}
 }
 
+// nearest returns the first text that is given for the table or one of its ancestors.
+func (t *Table) nearest(given func(drivers.Name) string) string {
+	text := given(t.From.Name)
+	for _, ancestor := range t.From.Ancestors {
+		text = cmp.Or(text, given(ancestor))
+	}
+	return text
+}
+
 func (p *Plan) matchConditions(conditions spec.Pairs) {
+	given := map[drivers.Name]string{}
 	for _, name := range slices.Sorted(maps.Keys(conditions)) {
 		at := slices.IndexFunc(p.Tables, func(t *Table) bool { return Is(t.From.Name, name) })
 		if at < 0 {
 			p.refuseUnmatched("--where", name, "table")
 			continue
 		}
-		p.Tables[at].Where = conditions[name]
+		given[p.Tables[at].From.Name] = conditions[name]
+	}
+	for _, table := range p.Tables {
+		table.Where = table.nearest(func(name drivers.Name) string { return given[name] })
 	}
 }
 

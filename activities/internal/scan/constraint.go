@@ -86,13 +86,26 @@ func foreignKeys(tables []*plan.Table) []constraint {
 			}
 			if parent.Where != "" {
 				c.cause = fmt.Sprintf("refers to rows of %s that its --where condition leaves out.", parent.Name())
-				c.remedy = fmt.Sprintf("Widen that condition, or leave these rows out too: --where \"%s=(%s) IN (SELECT %s FROM %s WHERE %s)\"",
-					table.Name(), c.names(), c.parent.names(), parent.Name(), parent.Where)
+				c.remedy = fmt.Sprintf("Widen that condition, or leave these rows out too: --where \"%s=%s\"", table.Name(), c.narrowed())
 			}
 			all = append(all, c)
 		}
 	}
 	return all
+}
+
+// narrowed is the child's condition, less the rows whose parent is left out. A key with a NULL has no parent to lose.
+func (c constraint) narrowed() string {
+	condition := fmt.Sprintf("(%s) IN (SELECT %s FROM %s WHERE %s)", c.names(), c.parent.names(), c.parent.table.Name(), c.parent.table.Where)
+	for _, at := range c.columns {
+		if column := c.table.From.Columns[at]; column.Nullable {
+			condition += " OR " + column.Name + " IS NULL"
+		}
+	}
+	if c.table.Where != "" {
+		condition = fmt.Sprintf("(%s) AND (%s)", c.table.Where, condition)
+	}
+	return condition
 }
 
 // use is one end of a constraint.

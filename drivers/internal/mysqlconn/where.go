@@ -13,6 +13,12 @@ var actingFunctions = []string{
 	"nextval", "setval", "master_pos_wait", "source_pos_wait", "master_gtid_wait", "wait_for_executed_gtid_set",
 }
 
+// These differ from one query to the next. The keywords need no parentheses.
+var (
+	unsteadyFunctions = []string{"now", "sysdate", "curtime", "rand", "uuid", "uuid_short", "random_bytes"}
+	unsteadyKeywords  = []string{"current_timestamp", "current_time", "localtime", "localtimestamp", "utc_timestamp", "utc_time"}
+)
+
 // Condition returns the user's condition on a table in parentheses, or TRUE if it is empty. It refuses
 // text that is more than one condition that only reads. Run the query in a read-only transaction,
 // which stops a stored function from writing, and without arguments.
@@ -20,14 +26,29 @@ func Condition(table, where string) (string, error) {
 	if strings.TrimSpace(where) == "" {
 		return "TRUE", nil
 	}
-	if fault := conditionFault(Tokens(where)); fault != "" {
+	tokens := Tokens(where)
+	if fault := conditionFault(tokens); fault != "" {
 		return "", &drivers.Refusal{
 			Table:  table,
 			Cause:  "has a --where condition with " + fault + ".",
 			Remedy: "Give one condition that only reads, as it would stand after WHERE.",
 		}
 	}
+	if function := unsteady(tokens); function != "" {
+		return "", drivers.Unsteady(table, function)
+	}
 	return "(" + where + ")", nil
+}
+
+func unsteady(tokens []Token) string {
+	for i, token := range tokens {
+		called := i+1 < len(tokens) && tokens[i+1].Is("(")
+		bare := called && i+2 < len(tokens) && tokens[i+2].Is(")")
+		if slices.ContainsFunc(unsteadyKeywords, token.Is) || called && slices.ContainsFunc(unsteadyFunctions, token.Is) || bare && token.Is("unix_timestamp") {
+			return token.Value()
+		}
+	}
+	return ""
 }
 
 func conditionFault(tokens []Token) string {

@@ -185,10 +185,19 @@ func (r *reader) declare(rel *relation) {
 	}
 }
 
+func (r *reader) ancestors(rel *relation) (names []drivers.Name) {
+	for queue := slices.Clone(rel.Parents); len(queue) > 0; queue = queue[1:] {
+		if parent := r.relations[queue[0]]; parent != nil && !slices.Contains(names, parent.table.Name) {
+			names, queue = append(names, parent.table.Name), append(queue, parent.Parents...)
+		}
+	}
+	return names
+}
+
 // model completes a table that is no partition. A partition's columns keep only what declares them.
 func (r *reader) model(root *relation) drivers.Table {
 	table := root.table
-	table.Key = key(root)
+	table.Key, table.Ancestors = key(root), r.ancestors(root)
 	table.Unfollowable = unfollowable(root, table.Key, r.major)
 	table.Storage, table.Wire = r.storage(root), r.wire(root)
 	table.Rows, table.Bytes = root.Rows, root.Bytes
