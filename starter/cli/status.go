@@ -58,11 +58,17 @@ func (m *migration) status(ctx context.Context) (_ spec.Status, running bool, _ 
 		return err
 	}
 	if m.folder == "" {
+		running = true
+		if m.client != nil { // a workflow answers queries also after it was terminated
+			if open, err := m.client.Running(ctx, m.id); err == nil {
+				running = open
+			}
+		}
 		err := look(ctx)
 		if starter.IsUnreachable(err) && m.client != nil {
 			err = fmt.Errorf("no worker answered for %s: start `penstock worker`, or give --source and --target to read the ledger", m.id)
 		}
-		return seen.Status, true, err
+		return seen.Status, running, err
 	}
 	if m.steer(ctx, look) == nil && seen.live {
 		return seen.Status, true, nil

@@ -147,6 +147,20 @@ func TestCopyChunkStartedAloneAndCancellingAsAnAbort(t *testing.T) {
 	c.record("abort")
 }
 
+func TestStatusNoticesATerminatedWorkflow(t *testing.T) {
+	t.Parallel()
+	source, target := servers.Database(t, servers.MySQL), servers.Database(t, servers.Postgres)
+	fill(t, source, "bird", 100)
+	c := newCluster(t, source.URL, target.URL)
+	c.dev()
+	c.Start("--follow")
+	c.Await(spec.PhaseFollowing)
+
+	must(t, c.client.TerminateWorkflow(t.Context(), c.ID, "", "by hand"))
+	c.Do("status", "--watch").Want(0, "no process is running")
+	c.Do("cutover").Want(1, "no process is running")
+}
+
 func TestAddressesStayInTheCommandsOwnWorker(t *testing.T) {
 	t.Parallel()
 	source, target := servers.Database(t, servers.Postgres), servers.Database(t, servers.MySQL)
