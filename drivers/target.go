@@ -16,6 +16,8 @@ type Target interface {
 	// Amend returns the steps that turn one shaped table into another that differs only in
 	// defaults, comments and indexes that are not unique. They need not create the new indexes.
 	Amend(from, to *Table) []Step
+	// UpdatesInPlace reports whether Upsert leaves alone the columns of a row that the table does not list.
+	UpdatesInPlace(table *Table) bool
 	// Weigh returns bytes for each text, which are equal just when a key of the type takes the texts as equal.
 	Weigh(ctx context.Context, of Type, texts Row) (Row, error)
 
@@ -104,10 +106,12 @@ type Existing struct {
 	HasRows bool
 	// Refusals say why penstock could not load it as it is: triggers, no transactions, no privilege.
 	Refusals []Refusal
+	// Reaches is set if changing or deleting its rows would change others, and the account cannot stop that.
+	Reaches *Refusal
 }
 
 // Session is one connection, for one goroutine. It never reconnects. Its commits are durable, and
-// the target's triggers and foreign keys do not act on the rows that it writes.
+// the target's triggers and foreign keys do not act on the rows that it writes, unless Inspect says so.
 // The tables that it is given are the plan's target tables, and its rows are in their types.
 type Session interface {
 	// ID names the connection for Target.End, and never names a later one.

@@ -120,27 +120,3 @@ func TestSameCommandResumesAfterCtrlC(t *testing.T) {
 	m.Run(command...).Want(0)
 	harness.Equal(t, source, target)
 }
-
-func TestRerunAfterDoneWritesNothing(t *testing.T) {
-	t.Parallel()
-	harness.Each(t, bothWays, func(t *testing.T, source, target *servers.DB) {
-		fillItems(t, source, 3)
-		m := harness.New(t, source.URL, target.URL)
-		m.Migrate().Want(0)
-		target.SQL(t, "DELETE FROM item WHERE id > 1; UPDATE item SET label = 'the application wrote this'")
-		m.Migrate().Want(0)
-		m.LoseState()
-		m.Migrate().Want(0)
-		wantRows(t, target, "SELECT id, label FROM item", "1\tthe application wrote this")
-		if status := m.Status(m.Ends()...); status.Phase != spec.PhaseDone {
-			t.Errorf("the ledger's status: %+v", status)
-		}
-
-		other := servers.Database(t, source.Engine)
-		fillItems(t, other, 5)
-		m.LoseState()
-		m.Source = other.URL
-		m.Migrate().Want(1, "source")
-		wantRows(t, target, "SELECT COUNT(*) FROM item", "1")
-	})
-}

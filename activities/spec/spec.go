@@ -2,6 +2,8 @@
 // Their JSON names are those of the spec file, the workflows' input and the CLI's --json output.
 package spec
 
+import "slices"
+
 // Spec says what to migrate. As workflow input, Source and Target name connections of the worker.
 type Spec struct {
 	Source       string `json:"source" jsonschema:"The connection to read from."`
@@ -56,6 +58,12 @@ const (
 	DepthCount  Depth = "count"
 	DepthNone   Depth = "none"
 )
+
+// Covers reports whether a comparison at this depth sees all that one at the other does.
+func (d Depth) Covers(other Depth) bool {
+	order := []Depth{DepthNone, DepthCount, DepthSample, DepthFull}
+	return slices.Index(order, d) >= slices.Index(order, other)
+}
 
 // The values of the policies.
 const (

@@ -123,4 +123,6 @@ type CutoverReport struct {
 	PauseSeconds float64 `json:"pause_seconds,omitempty"`
 	// Undone says why the attempt was given up.
 	Undone string `json:"undone,omitempty"`
+	// Unfenced says that the source was opened to writes again after the seal, so the target may be stale.
+	Unfenced bool `json:"unfenced,omitempty"`
 }

@@ -36,6 +36,9 @@ func (t *tx) Upsert(ctx context.Context, table *drivers.Table, rows []drivers.Ro
 	return err
 }
 
+// UpdatesInPlace implements drivers.Target.
+func (*Target) UpdatesInPlace(*drivers.Table) bool { return false }
+
 func (t *tx) Delete(ctx context.Context, table *drivers.Table, keys []drivers.Key) error {
 	return t.delete(ctx, table, mysqlrows.WithKeys(table, keys)...)
 }

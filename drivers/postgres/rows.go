@@ -91,11 +91,7 @@ func (t *tx) Upsert(ctx context.Context, table *drivers.Table, rows []drivers.Ro
 	if len(rows) == 0 {
 		return nil
 	}
-	columns := written(table)
-	// Equal keys may be spelled apart, unless they are integers.
-	changed := slices.DeleteFunc(slices.Clone(columns), func(at int) bool {
-		return slices.Contains(table.Key, at) && table.Columns[at].Type.Kind == drivers.Integer
-	})
+	columns, changed := written(table), overwritten(table)
 	conflict := fmt.Sprintf("ON CONFLICT (%s) DO NOTHING", names(table, table.Key))
 	if !updatable(table, changed) {
 		keys := make([]drivers.Key, len(rows))
@@ -117,6 +113,17 @@ func (t *tx) Upsert(ctx context.Context, table *drivers.Table, rows []drivers.Ro
 	}
 	return t.change(ctx, sent, fmt.Sprintf("INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE %s %s",
 		postgresconn.QuoteName(table.Name), names(table, columns), sent.query(), conflict))
+}
+
+// overwritten lists the columns that an update sets. Equal keys may be spelled apart, unless they are integers.
+func overwritten(table *drivers.Table) []int {
+	return slices.DeleteFunc(written(table), func(at int) bool {
+		return slices.Contains(table.Key, at) && table.Columns[at].Type.Kind == drivers.Integer
+	})
+}
+
+func (t *target) UpdatesInPlace(table *drivers.Table) bool {
+	return updatable(table, overwritten(table))
 }
 
 // updatable reports whether ON CONFLICT can find a row by the key and set these columns.

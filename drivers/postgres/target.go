@@ -69,7 +69,12 @@ const inspectTable = `
 SELECT has_table_privilege(c.oid, 'INSERT') AND has_table_privilege(c.oid, 'SELECT') AND NOT row_security_active(c.oid),
   ARRAY(SELECT g.tgname::text FROM pg_trigger g
     WHERE (g.tgrelid = c.oid OR g.tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid))) AND NOT g.tgisinternal
-      AND (g.tgenabled = 'A' OR g.tgenabled = CASE WHEN $2 THEN 'R' ELSE 'O' END) ORDER BY 1)
+      AND (g.tgenabled = 'A' OR g.tgenabled = CASE WHEN $2 THEN 'R' ELSE 'O' END) ORDER BY 1),
+  ARRAY(SELECT 'the foreign key ' || k.conname FROM pg_constraint k
+      WHERE NOT $2 AND (k.confrelid = c.oid OR k.confrelid IN (SELECT relid FROM pg_partition_tree(c.oid)))
+        AND (k.confdeltype IN ('c', 'n', 'd') OR k.confupdtype IN ('c', 'n', 'd'))
+    UNION SELECT 'the rule ' || r.rulename FROM pg_rewrite r
+      WHERE r.ev_class = c.oid AND (r.ev_enabled = 'A' OR r.ev_enabled = CASE WHEN $2 THEN 'R' ELSE 'O' END) ORDER BY 1)
 FROM pg_class c WHERE c.oid = $1::text::regclass`
 
 func (t *target) Inspect(ctx context.Context, wanted []drivers.Name) (map[drivers.Name]drivers.Existing, error) {
@@ -89,9 +94,15 @@ func (t *target) Inspect(ctx context.Context, wanted []drivers.Name) (map[driver
 func (t *target) inspect(ctx context.Context, tx pgx.Tx, table drivers.Table) (drivers.Existing, error) {
 	found, quoted := drivers.Existing{Table: table}, postgresconn.QuoteName(table.Name)
 	var usable bool
-	var triggers []string
-	if err := tx.QueryRow(ctx, inspectTable, quoted, t.replica).Scan(&usable, &triggers); err != nil {
+	var triggers, reaching []string
+	if err := tx.QueryRow(ctx, inspectTable, quoted, t.replica).Scan(&usable, &triggers, &reaching); err != nil {
 		return found, err
+	}
+	if len(reaching) > 0 {
+		found.Reaches = &drivers.Refusal{
+			Table: table.Name.String(), Cause: "would pass its changes on to other rows of the target, through " + strings.Join(reaching, ", ") + ".",
+			Remedy: "Let penstock turn that off for its own writes: GRANT SET ON PARAMETER session_replication_role TO the role",
+		}
 	}
 	if len(triggers) > 0 {
 		found.Refusals = append(found.Refusals, drivers.Refusal{

@@ -72,7 +72,7 @@ func (a *app) cutOver(ctx context.Context, m *migration, how spec.Cutover) (spec
 // migration ends with it, so the answer may have been lost; the ledger or the saved status then has it.
 func (m *migration) cutoverOutcome(ctx context.Context, before spec.Status, failure error) (spec.CutoverReport, error) {
 	status, found := saved[spec.Status](m.folder, statusFile)
-	if !found || status.Phase != spec.PhaseDone {
+	if !found || status.Phase != spec.PhaseDone || before.Phase == spec.PhaseDone {
 		if current, err := m.ledger(ctx); err == nil {
 			status = current
 		} else if !found {
@@ -85,6 +85,8 @@ func (m *migration) cutoverOutcome(ctx context.Context, before spec.Status, fail
 	}
 	_, answered := errors.AsType[*starter.FailedError](failure)
 	switch {
+	case report.Unfenced:
+		return report, fmt.Errorf("%s was cut over, but its source was opened to writes afterwards, so the target may be stale. Migrate again, with another --id", m.id)
 	case report.Sealed && (status.Phase == spec.PhaseDone || report.PauseSeconds > 0):
 		return report, nil
 	case report.Sealed:

@@ -109,7 +109,7 @@ func Unfence(ctx context.Context, j load.Job, head ledger.Head) error {
 	}
 	return j.Ledger.Change(ctx, func(_ ledger.Tx, head *ledger.Head) error {
 		if head.Attempt.Number == attempt.Number {
-			head.Attempt.Fenced = false
+			head.Attempt.Fenced, head.Unfenced = false, head.Sealed
 		}
 		return nil
 	})

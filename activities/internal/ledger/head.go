@@ -50,6 +50,8 @@ type Head struct {
 	Attempt Attempt `json:"attempt,omitzero"`
 	// Sealed says that no row will be written again. It is never unset.
 	Sealed bool `json:"sealed,omitempty"`
+	// Unfenced says that the user has opened the source to writes after the seal.
+	Unfenced bool `json:"unfenced,omitempty"`
 
 	// Outcome and Ours are set when the working records are removed.
 	Outcome *spec.Status `json:"outcome,omitempty"`
@@ -153,20 +155,3 @@ func (l *Ledger) Enter(ctx context.Context, phase spec.Phase) error {
 
 // Stopped reports whether no row may be written.
 func (h Head) Stopped() bool { return h.Paused || h.Sealed || h.Phase.Ended() }
-
-// cutovers is shared by all the migrations into one target.
-const cutovers Kind[string] = "cutover"
-
-// RecordCutover notes, for any later migration or repair, that the application may own the target.
-func (tx Tx) RecordCutover(ctx context.Context) error {
-	return cutovers.Put(ctx, Tx{Tx: tx.Tx}, plan.Hash(tx.id), tx.id)
-}
-
-// CutOver returns the IDs of the migrations that have cut over to the target.
-func CutOver(ctx context.Context, target drivers.Target) ([]string, error) {
-	shared := New(target, "")
-	if exists, err := shared.Exists(ctx); err != nil || !exists {
-		return nil, err
-	}
-	return Read(ctx, shared, func(tx Tx, ctx context.Context) ([]string, error) { return cutovers.List(ctx, tx, "", 0) })
-}

@@ -51,6 +51,18 @@ func (tx Tx) PutReport(ctx context.Context, report spec.VerifyReport) error {
 	return reports.Put(ctx, tx, only, report)
 }
 
+// ForgetReport removes it, and marks every table as not verified.
+func (tx Tx) ForgetReport(ctx context.Context) error {
+	if err := reports.Clear(ctx, tx); err != nil {
+		return err
+	}
+	return tx.ChangeStates(ctx, func(state *State) bool {
+		was := state.Verified
+		state.Verified = false
+		return was
+	})
+}
+
 // Status returns the migration's state, with every table. With details it may hold keys and values.
 func (tx Tx) Status(ctx context.Context, details bool) (spec.Status, error) {
 	head, err := tx.Head(ctx, drivers.Unlocked)
@@ -75,7 +87,9 @@ func (tx Tx) Status(ctx context.Context, details bool) (spec.Status, error) {
 		status.Fence.Raised = head.Attempt.Fenced
 	}
 	if attempt := head.Attempt; attempt.Number > 0 {
-		status.Cutover = &spec.CutoverReport{Attempt: attempt.Number, Sealed: head.Sealed, PauseSeconds: attempt.Pause.Seconds(), Undone: attempt.Undone}
+		status.Cutover = &spec.CutoverReport{
+			Attempt: attempt.Number, Sealed: head.Sealed, PauseSeconds: attempt.Pause.Seconds(), Undone: attempt.Undone, Unfenced: head.Unfenced,
+		}
 	}
 	return status, nil
 }

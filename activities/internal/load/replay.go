@@ -40,8 +40,9 @@ func (j Job) Replay(ctx context.Context, request spec.Replay) error {
 		}
 		head.Planned = 0
 		// Only a range of integers means the same on the target, and only a source at rest gives rows that fit its constraints.
+		// A table that the target already had may have foreign keys from the start.
 		if chunk != nil && len(chunk.Pieces) == 1 && len(tables) == 1 && tables[0].Plan.IntegerKey() && chunk.Pieces[0].Range.Part == "" &&
-			!tables[0].Constrained && !j.Spec.Live() {
+			!tables[0].Constrained && !tables[0].Plan.Adopted && !j.Spec.Live() {
 			return reopen(ctx, tx, *chunk, tables[0].State)
 		}
 		for _, table := range tables {

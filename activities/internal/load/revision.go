@@ -119,13 +119,24 @@ func (r *revision) checkChangedFile(was ledger.Table) error {
 
 // spread adds every table that needs a reloaded one. If the source is followed, it also adds those
 // that a reloaded table's cascades reach, since the events that would have set them off are skipped.
+// A table that the target already had is emptied row by row, which may set off the target's own cascades.
 func spread(reload map[drivers.Name]bool, tables []*plan.Table, live bool) {
 	reloaded := func(name drivers.Name) bool { return reload[name] }
 	reaches := func(key drivers.ForeignKey) bool { return live && plan.Cascades(key) && reload[key.Parent] }
+	adopted := map[drivers.Name]drivers.Name{}
+	for _, table := range tables {
+		if table.Adopted {
+			adopted[table.To.Name] = table.From.Name
+		}
+	}
+	emptied := func(key drivers.ForeignKey) bool {
+		return (plan.Acts(key.OnDelete) || key.OnDelete == drivers.SetDefault) && reload[adopted[key.Parent]]
+	}
 	for grown := true; grown; {
 		grown = false
 		for _, table := range tables {
-			if !reload[table.From.Name] && (slices.ContainsFunc(table.To.Needs, reloaded) || slices.ContainsFunc(table.From.ForeignKeys, reaches)) {
+			if !reload[table.From.Name] && (slices.ContainsFunc(table.To.Needs, reloaded) ||
+				slices.ContainsFunc(table.From.ForeignKeys, reaches) || slices.ContainsFunc(table.To.ForeignKeys, emptied)) {
 				reload[table.From.Name], grown = true, true
 			}
 		}

@@ -43,6 +43,7 @@ func (r *revision) save(ctx context.Context, tx ledger.Tx, head *ledger.Head, ra
 		func() error { return tx.Tally(ctx, len(chunks), 0) },
 		func() error { return tx.PutSteps(ctx, r.plan.Steps) },
 		func() error { return tx.PutOurs(ctx, ours) },
+		func() error { return tx.RecordWithheld(ctx, r.fresh, r.Secret) },
 		func() error { return r.saveProgress(ctx, tx) },
 	} {
 		if err := write(); err != nil {
@@ -128,6 +129,9 @@ func (r *revision) resume(ctx context.Context, tx ledger.Tx, head *ledger.Head) 
 	if err := ledger.Failures.PutAll(ctx, tx, failures, func(f ledger.Failure) string { return ledger.Number(f.Chunk) }); err != nil {
 		return work, err
 	}
+	if err := r.forgetVerdicts(ctx, tx); err != nil {
+		return work, err
+	}
 	states, err := tx.States(ctx)
 	if err != nil {
 		return work, err
@@ -146,4 +150,17 @@ func (r *revision) resume(ctx context.Context, tx ledger.Tx, head *ledger.Head) 
 		head.Phase = spec.PhaseCatchingUp
 	}
 	return work, cmp.Or(err, tx.PutTrouble(ctx, ledger.Trouble{}))
+}
+
+// forgetVerdicts has every table compared again, unless the last comparison was deep enough and
+// the stream keeps it true. A source that nobody follows may have changed since.
+func (r *revision) forgetVerdicts(ctx context.Context, tx ledger.Tx) error {
+	last, err := tx.Report(ctx)
+	if err != nil || last == nil {
+		return err
+	}
+	if depth := r.Spec.Depth(); r.Spec.Live() && depth != spec.DepthNone && last.Depth.Covers(depth) {
+		return nil
+	}
+	return tx.ForgetReport(ctx)
 }

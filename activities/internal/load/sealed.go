@@ -3,9 +3,11 @@ package load
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/penstock-db/penstock/activities/internal/ledger"
 	"github.com/penstock-db/penstock/activities/internal/plan"
+	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/drivers"
 )
 
@@ -35,12 +37,22 @@ func (j Job) filesPrint(p *plan.Plan) string {
 // CheckSealed refuses a rerun of a sealed migration that asks for something else than was done,
 // whose files have changed, or whose tables are gone. A rerun writes no row, so its success would say what is not so.
 func (j Job) CheckSealed(ctx context.Context, head ledger.Head) error {
-	if err := j.CheckSource(head); err != nil || head.Outcome == nil {
+	if err := j.CheckSource(head); err != nil {
 		return err
 	}
-	const remedy = "It will write nothing more. For another copy, give another --id and a target without its tables."
+	if err := j.checkPromise(ctx, head); err != nil || head.Outcome == nil {
+		return err
+	}
 	if head.Spec != j.specPrint() {
-		return &drivers.Refusal{Cause: fmt.Sprintf("The migration %s is done, and was run with other flags.", j.ID), Remedy: remedy}
+		return j.done("and was run with other flags")
+	}
+	depth := spec.DepthNone
+	if head.Outcome.Verify != nil {
+		depth = head.Outcome.Verify.Depth
+	}
+	if !depth.Covers(j.Spec.Depth()) {
+		return &drivers.Refusal{Cause: fmt.Sprintf("The migration %s is done, and was run with --verify %s.", j.ID, depth),
+			Remedy: "To compare the two sides as they are now, use penstock verify."}
 	}
 	if head.Files != "" {
 		p, err := j.Plan(ctx)
@@ -48,8 +60,9 @@ func (j Job) CheckSealed(ctx context.Context, head ledger.Head) error {
 			return err
 		}
 		if j.filesPrint(p) != head.Files {
-			return &drivers.Refusal{Cause: fmt.Sprintf("The migration %s is done, and its files have changed since.", j.ID),
-				Remedy: remedy + " To make the target equal to them, use penstock verify --repair."}
+			refusal := j.done("and its files have changed since")
+			refusal.Remedy += " To make the target equal to them, use penstock verify --repair."
+			return refusal
 		}
 	}
 	names := make([]drivers.Name, len(head.Ours))
@@ -62,8 +75,32 @@ func (j Job) CheckSealed(ctx context.Context, head ledger.Head) error {
 	}
 	for _, name := range names {
 		if _, exists := existing[name]; !exists {
-			return &drivers.Refusal{Cause: fmt.Sprintf("The migration %s is done, but the target no longer has its table %s.", j.ID, name), Remedy: remedy}
+			return j.done("but the target no longer has its table " + name.String())
 		}
 	}
 	return nil
+}
+
+// checkPromise refuses a rerun that asks for a target in step with a live source, if the seal does not give that.
+func (j Job) checkPromise(ctx context.Context, head ledger.Head) error {
+	switch {
+	case head.Unfenced:
+		return j.done("and its source was opened to writes afterwards, so the target may be stale")
+	case j.Spec.Live() && head.Owner == "":
+		return j.done("and did not follow its source")
+	case !j.Spec.Follow:
+		return nil
+	}
+	ids, err := ledger.CutOver(ctx, j.Target)
+	if err == nil && !slices.Contains(ids, j.ID) {
+		return j.done("and ended without a cutover")
+	}
+	return err
+}
+
+func (j Job) done(but string) *drivers.Refusal {
+	return &drivers.Refusal{
+		Cause:  fmt.Sprintf("The migration %s is done, %s.", j.ID, but),
+		Remedy: "It will write nothing more. For another copy, give another --id and a target without its tables.",
+	}
 }

@@ -70,6 +70,18 @@ func (t *Table) fit(existing drivers.Table) {
 	}
 }
 
+// noteObstacles records what a repair must know of the table that To was fitted to.
+func (t *Table) noteObstacles(found drivers.Existing) {
+	if t.Unwritable = found.Reaches; len(found.Refusals) > 0 {
+		t.Unwritable = &found.Refusals[0]
+	}
+	for _, column := range found.Table.Columns {
+		if column.Generated == "" && t.To.Column(column.Name) < 0 {
+			t.Surplus = append(t.Surplus, column.Name)
+		}
+	}
+}
+
 // counterpart finds a column by its name or, failing that, by the one name that differs only in case.
 func (t *Table) counterpart(existing *drivers.Table, name string) int {
 	if at := existing.Column(name); at >= 0 {

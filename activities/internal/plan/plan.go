@@ -78,7 +78,7 @@ func Compare(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	refusals := slices.Clone(p.Refusals)
+	refusals := slices.DeleteFunc(slices.Clone(p.Refusals), func(r drivers.Refusal) bool { return r.Copying })
 	existing, err := p.shape(ctx, request)
 	if err != nil {
 		return nil, err
@@ -95,6 +95,7 @@ func Compare(ctx context.Context, request Request) (*Plan, error) {
 			p.refuse(table.Name(), "", found.Refusals[0].Cause, found.Refusals[0].Remedy)
 		default:
 			table.fit(found.Table)
+			table.noteObstacles(found)
 		}
 		table.settle(request.Spec)
 	}

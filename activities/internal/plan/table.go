@@ -25,6 +25,10 @@ type Table struct {
 	Adopted bool `json:"adopted,omitempty"`
 	// Missing lists the source's columns that such a table lacks. Only a comparison plans one.
 	Missing []string `json:"missing,omitempty"`
+	// Surplus lists, in a comparison, the stored columns that only the target has.
+	Surplus []string `json:"surplus,omitempty"`
+	// Unwritable says, in a comparison, why writing to the target's table would do more than set its rows.
+	Unwritable *drivers.Refusal `json:"unwritable,omitempty"`
 	// Absent says, in a comparison, that the target has no such table.
 	Absent bool `json:"absent,omitempty"`
 	// Wanted is, in a comparison, the table as penstock would have made it.

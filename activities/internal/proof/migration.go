@@ -2,7 +2,6 @@ package proof
 
 import (
 	"context"
-	"slices"
 
 	"github.com/penstock-db/penstock/activities/internal/ledger"
 	"github.com/penstock-db/penstock/activities/internal/verify"
@@ -76,7 +75,7 @@ func (m Migration) Conclude(ctx context.Context, parts int, current func(ledger.
 		if err != nil {
 			return err
 		}
-		earlier, depth := map[string]spec.TableReport{}, m.Depth
+		earlier := map[string]spec.TableReport{}
 		if last != nil {
 			for _, table := range last.Tables {
 				earlier[table.Name] = table
@@ -86,7 +85,7 @@ func (m Migration) Conclude(ctx context.Context, parts int, current func(ledger.
 		err = tx.ChangeStates(ctx, func(state *ledger.State) bool {
 			result, compared := fresh[state.Generation]
 			if report, found := earlier[state.Name]; !compared && found && state.Verified {
-				result.Report, depth = report, shallower(depth, last.Depth)
+				result.Report = report
 			} else if !compared {
 				result.Cause = state.Name + " was loaded again while it was compared."
 				result.Report = spec.TableReport{Name: state.Name, Verdict: spec.VerdictUnverified, Cause: result.Cause}
@@ -103,17 +102,8 @@ func (m Migration) Conclude(ctx context.Context, parts int, current func(ledger.
 			return err
 		}
 		var whole spec.VerifyReport
-		whole, summary = Report(depth, all)
+		whole, summary = Report(m.Depth, all)
 		return tx.PutReport(ctx, whole)
 	})
 	return summary, err
-}
-
-// shallower returns the depth that sees less. A report claims no more than it has for every table.
-func shallower(a, b spec.Depth) spec.Depth {
-	order := []spec.Depth{spec.DepthCount, spec.DepthSample, spec.DepthFull}
-	if slices.Index(order, a) < slices.Index(order, b) {
-		return a
-	}
-	return b
 }

@@ -46,13 +46,16 @@ func Admit(ctx context.Context, target drivers.Target, migration string) error {
 // Table repairs some ranges of a table in one transaction. A table whose rows cannot be looked up
 // by key is loaded again.
 func (j Job) Table(ctx context.Context, table *plan.Table, ranges []verify.Range) error {
+	if err := j.admit(ctx, table); err != nil {
+		return err
+	}
 	rows, err := transform.New(table, j.Pair.Secret)
 	if err != nil {
 		return err
 	}
 	computed := slices.ContainsFunc(table.From.Key, func(at int) bool { return table.From.Columns[at].Computed })
 	if !table.Keyed() || computed || j.Pair.Source.Queries() == nil {
-		return j.write(ctx, table, rows, func(w *writer) error { return w.reload(ctx) })
+		return j.rewrite(ctx, table, rows, func(w *writer) error { return w.reload(ctx) })
 	}
 
 	keys, err := newSpool(j.Pair.Scratch)
@@ -65,15 +68,46 @@ func (j Job) Table(ctx context.Context, table *plan.Table, ranges []verify.Range
 			return err
 		}
 	}
-	// An update keeps the columns that only the target has. It cannot swap unique values, or tell
-	// apart rows that share a key; removing every differing row first can.
+	// An update cannot swap unique values, or tell apart rows that share a key; removing every differing row first can.
 	if enforcesKey(&table.To) {
-		err = j.write(ctx, table, rows, func(w *writer) error { return w.update(ctx, keys) })
+		write := j.write
+		if keys.changed && !j.Target.UpdatesInPlace(&table.To) {
+			write = j.rewrite
+		}
+		err = write(ctx, table, rows, func(w *writer) error { return w.update(ctx, keys) })
 		if refusal := drivers.AsRefusal(err); refusal == nil || !refusal.Conflict {
 			return err
 		}
 	}
-	return j.write(ctx, table, rows, func(w *writer) error { return w.replace(ctx, keys) })
+	return j.rewrite(ctx, table, rows, func(w *writer) error { return w.replace(ctx, keys) })
+}
+
+// admit refuses a table whose repair would act on other rows, or bring in what a migration kept out.
+func (j Job) admit(ctx context.Context, table *plan.Table) error {
+	if table.Unwritable != nil {
+		return table.Unwritable
+	}
+	records, err := ledger.AllWithheld(ctx, j.Target)
+	for _, record := range records {
+		if record.Table == table.To.Name && record != ledger.Withholding(record.Migration, table, j.Pair.Secret) {
+			return &drivers.Refusal{
+				Table: table.Name(), Cause: "was loaded by the migration " + record.Migration + " under other --redact rules, another key or another --where.",
+				Remedy: "Give the same ones, so that the repair keeps out what the migration kept out.",
+			}
+		}
+	}
+	return err
+}
+
+// rewrite is write for work that deletes rows and inserts them again.
+func (j Job) rewrite(ctx context.Context, table *plan.Table, rows *transform.Rows, work func(*writer) error) error {
+	if len(table.Surplus) > 0 {
+		return &drivers.Refusal{
+			Table: table.Name(), Cause: "has columns only on the target, whose values a repair would lose: " + strings.Join(table.Surplus, ", ") + ".",
+			Remedy: "Correct its rows by hand, or drop those columns.",
+		}
+	}
+	return j.write(ctx, table, rows, work)
 }
 
 func enforcesKey(table *drivers.Table) bool {

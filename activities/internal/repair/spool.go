@@ -20,6 +20,8 @@ type spool struct {
 	file    *os.File
 	writer  *bufio.Writer
 	encoder *gob.Encoder
+	// changed says that some row is on both sides.
+	changed bool
 }
 
 func newSpool(folder string) (*spool, error) {
@@ -35,6 +37,7 @@ func newSpool(folder string) (*spool, error) {
 }
 
 func (s *spool) add(d verify.Difference) error {
+	s.changed = s.changed || d.Kind == verify.Changed
 	return s.encoder.Encode(verify.Difference{Kind: d.Kind, Key: d.Key})
 }
 

@@ -72,6 +72,8 @@ func (s *Sequence) refusal() drivers.Refusal {
 	refusal := drivers.Refusal{
 		Cause:  "The role may not read the sequence " + s.Printed + ".",
 		Remedy: fmt.Sprintf("GRANT SELECT ON SEQUENCE %s TO the role, with USAGE on its schema.", s.Printed),
+
+		Copying: true,
 	}
 	if s.Private() {
 		refusal.Table, refusal.Cause = s.Owner().String(), "has the sequence "+s.Printed+", which the role may not read."
