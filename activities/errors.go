@@ -21,8 +21,9 @@ const (
 	// Refused blocks the migration until a replay. Unverified does so too, for want of proof.
 	Refused    = "Refused"
 	Unverified = "Unverified"
-	// UnknownConnection ends it: no replay can correct its input.
+	// UnknownConnection and AlreadyDone end it: no replay can correct its input.
 	UnknownConnection = "UnknownConnection"
+	AlreadyDone       = "AlreadyDone"
 	// Stale and SchemaChanged send it back to the plan.
 	Stale         = "Stale"
 	SchemaChanged = "SchemaChanged"
@@ -33,8 +34,9 @@ const (
 	// A retry that has run for this many heartbeats has overcome its trouble.
 	recoveredBeats = 6
 	// troubleTimeout bounds the attempt to tell a ledger that may itself be the trouble.
-	troubleTimeout = time.Second
-	maxMessage     = 16 << 10
+	troubleTimeout   = time.Second
+	overtakenTimeout = troubleTimeout / 4
+	maxMessage       = 16 << 10
 )
 
 // heartbeat tells Temporal that the activity is alive, until stop is called.
@@ -79,10 +81,15 @@ func (a *Activities) classify(ctx context.Context, job Job, err error) error {
 		return temporal.NewNonRetryableApplicationError(text, UnknownConnection, nil)
 	}
 	if drivers.IsTransient(err) {
-		a.config.Log.Warn("retrying", zap.String("migration", job.ID), zap.String("step", info.ActivityType.Name), zap.String("cause", text))
-		activity.GetMetricsHandler(ctx).WithTags(map[string]string{"migration": job.ID}).Counter("penstock_retries").Inc(1)
-		a.tell(ctx, job, ledger.Trouble{Text: text, Transient: true, At: time.Now()})
+		if !a.overtaken(ctx, job) {
+			a.config.Log.Warn("retrying", zap.String("migration", job.ID), zap.String("step", info.ActivityType.Name), zap.String("cause", text))
+			activity.GetMetricsHandler(ctx).WithTags(map[string]string{"migration": job.ID}).Counter("penstock_retries").Inc(1)
+			a.tell(ctx, job, ledger.Trouble{Text: text, Transient: true, At: time.Now()})
+		}
 		return temporal.NewApplicationError(text, Transient)
+	}
+	if _, done := errors.AsType[*doneError](err); done {
+		return temporal.NewNonRetryableApplicationError(text, AlreadyDone, nil)
 	}
 	if _, unexamined := errors.AsType[*unexaminedError](err); unexamined {
 		return temporal.NewNonRetryableApplicationError(text, Unverified, nil)
@@ -93,6 +100,21 @@ func (a *Activities) classify(ctx context.Context, job Job, err error) error {
 	}
 	return temporal.NewNonRetryableApplicationError(text, Refused, nil)
 }
+
+// overtaken reports whether a pause or a replay has ended the job's connections, which is no trouble.
+func (a *Activities) overtaken(ctx context.Context, job Job) bool {
+	ctx, cancel := context.WithTimeout(ctx, overtakenTimeout)
+	defer cancel()
+	l, err := a.ledger(ctx, job)
+	if err != nil || job.Planned == 0 {
+		return false
+	}
+	head, found, err := l.Head(ctx)
+	return err == nil && found && (head.Paused || head.Planned != job.Planned)
+}
+
+// doneError is the refusal of a rerun of a migration that has ended.
+type doneError struct{ *drivers.Refusal }
 
 // tell saves an error where the status can show it in full, if the migration has a ledger that answers.
 func (a *Activities) tell(ctx context.Context, job Job, trouble ledger.Trouble) {

@@ -11,6 +11,7 @@ import (
 	"github.com/penstock-db/penstock/activities/internal/ledger"
 	"github.com/penstock-db/penstock/activities/internal/load"
 	"github.com/penstock-db/penstock/activities/spec"
+	"github.com/penstock-db/penstock/drivers"
 )
 
 // The steps of the load.
@@ -84,7 +85,11 @@ func (a *Activities) prepare(ctx context.Context, job Job, revive bool) (prepare
 		}
 		err = a.Abort(ctx, job.ID, job.Spec) // in case the last abort was cut short
 	case head.Sealed:
-		return Prepared{Sealed: true}, j.CheckSealed(ctx, head)
+		err = j.CheckSealed(ctx, head)
+		if refusal := drivers.AsRefusal(err); refusal != nil && head.Outcome != nil && !drivers.IsTransient(err) {
+			err = &doneError{refusal}
+		}
+		return Prepared{Sealed: true}, err
 	case head.Attempt.Open || head.Attempt.Fenced:
 		// Whoever was cutting over is gone, and may have left a lock behind.
 		if _, err = j.Ledger.TakeOver(ctx, func(ledger.Tx, *ledger.Head) error { return nil }); err == nil {
@@ -95,6 +100,19 @@ func (a *Activities) prepare(ctx context.Context, job Job, revive bool) (prepare
 		prepared.Work, err = j.Prepare(ctx)
 	}
 	return prepared, err
+}
+
+// CheckRerun refuses a spec that asks more of a sealed migration than it has done. It writes nothing.
+func (a *Activities) CheckRerun(ctx context.Context, id string, s spec.Spec) error {
+	j, err := a.connect(ctx, Job{ID: id, Spec: s})
+	if err != nil {
+		return err
+	}
+	head, found, err := j.Ledger.Head(ctx)
+	if err != nil || !found || !head.Sealed {
+		return err
+	}
+	return j.CheckSealed(ctx, head)
 }
 
 func (a *Activities) listChunks(ctx context.Context, job Job, after int) (chunks []Chunk, err error) {

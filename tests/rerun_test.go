@@ -40,6 +40,7 @@ func TestRerunAfterDoneClaimsNoMoreThanWasDone(t *testing.T) {
 		m.Migrate("--verify", "count").Want(0)
 		m.Migrate().Want(1, "--verify count", "penstock verify")
 		m.Migrate("--verify", "count", "--consistent").Want(1, "did not follow")
+		m.Do("status").Want(0, "is done")
 		m.Migrate("--verify", "none").Want(0)
 
 		m = harness.New(t, source.URL, servers.Database(t, target.Engine).URL)

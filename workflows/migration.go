@@ -133,7 +133,7 @@ func (m *migration) stumbled(ctx workflow.Context, err error) error {
 	}
 	kind, message := explain(err)
 	switch {
-	case kind == activities.UnknownConnection:
+	case kind == activities.UnknownConnection, kind == activities.AlreadyDone:
 		return refused(message)
 	case kind == activities.SchemaChanged && m.job.Spec.OnDDL == spec.OnDDLStop:
 		message += fmt.Sprintf("\n  --on-ddl is stop. To follow the change: penstock replay %s", m.job.ID)

@@ -52,6 +52,9 @@ It exits 0 when done, 1 when refused, blocked, aborted or unequal, and 2 when un
 
 func (a *app) migrate(ctx context.Context, j *job, how run) error {
 	s, err := a.open(ctx, j, func(doors *activities.Activities) error {
+		if err := doors.CheckRerun(ctx, j.id, j.spec); err != nil {
+			return err
+		}
 		plan, err := doors.Plan(ctx, j.id, j.spec)
 		if err == nil && len(plan.Refusals) > 0 {
 			return errors.New(refusals(plan))

@@ -110,6 +110,8 @@ func statusReport(status spec.Status) string {
 func cutoverReport(r *report, status spec.Status) {
 	switch c := status.Cutover; {
 	case c == nil:
+	case c.Unfenced:
+		r.line("\nSealed, and then unfenced: the source takes writes, and the target may be stale.")
 	case c.Sealed:
 		r.line("\nSealed. Writes were paused for %.2f s.", c.PauseSeconds)
 	case c.Undone != "":

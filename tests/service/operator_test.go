@@ -161,6 +161,21 @@ func TestStatusNoticesATerminatedWorkflow(t *testing.T) {
 	c.Do("cutover").Want(1, "no process is running")
 }
 
+func TestARerunThatAsksForMoreEndsItsWorkflow(t *testing.T) {
+	t.Parallel()
+	source, target := servers.Database(t, servers.MySQL), servers.Database(t, servers.Postgres)
+	fill(t, source, "bird", 100)
+	c := newCluster(t, source.URL, target.URL)
+	c.dev()
+	c.Migrate().Want(0)
+
+	run, err := c.client.ExecuteWorkflow(t.Context(), onQueue(c.ID), spec.WorkflowMigration, spec.Spec{Source: "shop", Target: "new", Follow: true})
+	must(t, err)
+	if err := run.Get(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "did not follow") {
+		t.Errorf("the workflow ended with %v", err)
+	}
+}
+
 func TestAddressesStayInTheCommandsOwnWorker(t *testing.T) {
 	t.Parallel()
 	source, target := servers.Database(t, servers.Postgres), servers.Database(t, servers.MySQL)
