@@ -2,7 +2,6 @@ package flatfile
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 )
 
@@ -12,46 +11,41 @@ var (
 		"Add a line that names the columns. If it is the header, pass its number to --header-line.",
 	}
 	flawTwoHeaders = &flaw{
-		"and the next could each be the header.",
-		"Pass the right one's number to --header-line.",
+		"could be the header, or a title above it.",
+		"Pass the header's number to --header-line.",
 	}
-	year = regexp.MustCompile(`^(19|20)\d\d$`)
+	flawOneColumn = &flaw{
+		"could be the header of one column whose values hold the delimiter, or a title above the header.",
+		"For one column, give --delimiter a character that the file lacks, such as tab. Else pass the header's number to --header-line.",
+	}
 )
 
 // findHeader returns the position of the header among the first records, or -1, and a reason to
 // doubt it. chosen is the line that the user named, or zero.
 func findHeader(records []record, chosen int64) (at int, doubt *flaw) {
 	if chosen > 0 {
-		return slices.IndexFunc(records, func(r record) bool { return r.line == chosen && filled(r.cells) > 0 }), nil
+		return slices.IndexFunc(records, func(r record) bool { return r.line == chosen && r.used() }), nil
 	}
-	first := slices.IndexFunc(records, func(r record) bool { return filled(r.cells) > 0 && !separatorHint(r) })
+	first := slices.IndexFunc(records, record.used)
 	if first < 0 {
 		return -1, nil
 	}
-	at = first + belowTitle(records[first:])
-	header := records[at].cells
-	next := slices.IndexFunc(records[at+1:], func(r record) bool { return filled(r.cells) > 0 })
-	if next < 0 {
-		return at, nil
+	at, doubt = headerInTitle(records[first:], belowTitle(records[first:]))
+	switch at += first; {
+	case doubt != nil:
+	case couldBeSparse(records[first:at], records[at:]):
+		at, doubt = first, flawTwoHeaders
+	case likeARow(records[at:]):
+		doubt = flawNoHeader
+	case couldBeTitle(records[at:]):
+		doubt = flawTwoHeaders
 	}
-	switch row := records[at+1+next].cells; {
-	case len(row) != len(header):
-	case alike(header, row):
-		return at, flawNoHeader
-	case filled(header[1:]) < filled(row[1:]) && names(row):
-		return at, flawTwoHeaders
-	}
-	return at, nil
-}
-
-// separatorHint reports whether the record is the line sep=; that tells Excel the delimiter.
-func separatorHint(r record) bool {
-	return r.line == 1 && bytes.HasPrefix(r.cells[0].text, []byte("sep=")) && len(r.cells[0].text) <= len("sep=;")
+	return at, doubt
 }
 
 // belowTitle returns the position of a header that stands below a title, or zero. Such a header
-// has only names, and more of them than any line above it has cells. A line of several cells could
-// be a header whose rows are too long, so it is a title only if it is a comment or a blank line follows.
+// has more names than any line above it has cells. A line of several cells could be a header
+// whose rows are too long, so it is a title only if it is a comment or a blank line follows.
 func belowTitle(records []record) int {
 	const tallest = 20
 	widest, apart := 0, true
@@ -61,9 +55,9 @@ func belowTitle(records []record) int {
 		case n == 0:
 			apart = true
 			continue
-		case at > 0 && n > max(widest, 1) && apart && names(r.cells) && usual(records[at:], records[:at]):
+		case at > 0 && n > max(widest, 1) && apart && usual(records[at:], records[:at]) && heads(records[at:]):
 			return at
-		case bytes.HasPrefix(r.cells[0].text, []byte("# ")):
+		case r.comment():
 			n = 1
 		case n > 1:
 			apart = false
@@ -73,56 +67,104 @@ func belowTitle(records []record) int {
 	return 0
 }
 
+// headerInTitle looks above the line at for a header that has the shape of a title: a comment, as
+// NumPy writes it, or one whose first column has no name, as pandas does. Without one it returns at.
+func headerInTitle(records []record, at int) (int, *flaw) {
+	found := slices.IndexFunc(records[:at], func(r record) bool {
+		return len(r.cells) == len(records[at].cells) && filled(r.cells[1:]) == len(r.cells)-1 && (r.cells[0].empty() || r.comment())
+	})
+	if found < 0 {
+		return at, nil
+	}
+	// A blank line sets nothing apart in a file that has one after every line.
+	apart := !records[at-1].used() && (at+1 == len(records) || records[at+1].used())
+	likeATitle := apart || records[found].prose() || slices.ContainsFunc(records[found+1:at], record.comment)
+	switch outstanding := standsOut(records[at:]); {
+	case likeATitle && outstanding:
+		return at, nil
+	case likeATitle || outstanding:
+		return found, flawTwoHeaders
+	}
+	return found, nil
+}
+
+// heads reports whether the first line could be the header of the others.
+func heads(lines []record) bool {
+	cells := lines[0].cells
+	return names(cells) || !likeARow(lines) && (filled(cells[1:]) == len(cells)-1 || standsOut(lines))
+}
+
+// couldBeTitle reports whether the first line is an unlikely header, and the next could be one.
+func couldBeTitle(lines []record) bool {
+	next := 1 + slices.IndexFunc(lines[1:], record.used)
+	if next == 0 || len(lines[next].cells) != len(lines[0].cells) {
+		return false
+	}
+	header, row := lines[0], lines[next]
+	gaps := filled(header.cells[1:]) < filled(row.cells[1:])
+	if gaps && (names(row.cells) || filled(header.cells[1:]) == 0 && filled(row.cells[1:]) > 1) {
+		return true
+	}
+	unlikely := gaps || header.comment() || header.prose() && !row.prose() || slices.ContainsFunc(header.cells, isValue)
+	return unlikely && standsOut(lines[next:]) && !likeARow(lines[next:])
+}
+
+// couldBeSparse reports whether a title of several lines may as well be the start of the table, most
+// of whose rows fill only one cell.
+func couldBeSparse(title, table []record) bool {
+	if len(title) < 2 || slices.ContainsFunc(title, func(r record) bool { return !r.used() || len(r.cells) != len(table[0].cells) }) {
+		return false
+	}
+	fuller := 0
+	for _, r := range table[1:] {
+		if filled(r.cells) > 1 {
+			fuller++
+		}
+	}
+	return 2*fuller < len(table)
+}
+
 // usual reports whether most of a table's lines are as wide as its header, so that one long line in
 // a file of one column is not taken for a header.
 func usual(table, title []record) bool {
-	same, other := 0, 0
+	same, other := widths(table)
+	return same > other && (same > 1 || !title[len(title)-1].used())
+}
+
+// widths counts the lines that are as wide as the first, and the others that are not blank.
+func widths(table []record) (same, other int) {
 	for _, r := range table {
 		if len(r.cells) == len(table[0].cells) {
 			same++
-		} else if filled(r.cells) > 0 {
+		} else if r.used() {
 			other++
 		}
 	}
-	return same > other && (same > 1 || filled(title[len(title)-1].cells) == 0)
+	return same, other
 }
 
 // couldBeOneColumn reports whether a title may as well be the header of one column, whose values
-// happen to hold the delimiter.
-func couldBeOneColumn(title, body []record) bool {
-	return len(title) == 1 && len(title[0].cells) == 1 && filled(title[0].cells) == 1 && !separatorHint(title[0]) &&
-		!slices.ContainsFunc(body, func(r record) bool { return !names(r.cells) })
+// happen to hold the delimiter. One that the format calls for does so only as punctuation.
+func couldBeOneColumn(title, table []record, expected bool) bool {
+	first := slices.IndexFunc(title, record.used)
+	if first < 0 || title[first].comment() || slices.ContainsFunc(title, func(r record) bool { return len(r.cells) > 1 }) {
+		return false
+	}
+	return (table[0].prose() || !expected && title[len(title)-1].used()) && !standsOut(table)
 }
 
 // names reports whether the cells could all be names of columns, with empty ones only at the end.
 func names(cells []cell) bool {
-	n := filled(cells)
-	return !slices.ContainsFunc(cells[:n], func(c cell) bool { return c.empty() || looks(c) != classText })
+	return !slices.ContainsFunc(cells[:filled(cells)], func(c cell) bool { return c.empty() || isValue(c) })
 }
 
-// alike reports whether two lines have numbers and dates in the same columns, and some.
-func alike(header, row []cell) bool {
-	values := 0
-	for i, c := range header {
-		switch {
-		case c.empty() || row[i].empty() || year.Match(trim(c.text)) || year.Match(trim(row[i].text)):
-		case looks(c) != looks(row[i]):
-			return false
-		case looks(c) != classText:
-			values++
-		}
-	}
-	return values > 0
-}
+func isValue(c cell) bool { return looks(c).value() }
 
-// looks tells numbers and dates from text. A year is often the name of a column, so it is text.
-func looks(c cell) class {
-	value := trim(c.text)
-	if _, ok := parseNumber(value, '.', false); ok && !year.Match(value) {
-		return classNumber
-	}
-	if _, problem := parseMoment(value, ""); problem != flawDate {
-		return classDate
-	}
-	return classText
+func (r record) used() bool { return filled(r.cells) > 0 }
+
+func (r record) comment() bool { return bytes.HasPrefix(r.cells[0].text, []byte("# ")) }
+
+// prose reports whether a space follows a delimiter, as one follows a comma in a sentence.
+func (r record) prose() bool {
+	return slices.ContainsFunc(r.cells[1:], func(c cell) bool { return c.form == bare && !c.empty() && c.text[0] == ' ' })
 }

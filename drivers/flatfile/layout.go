@@ -34,8 +34,6 @@ type sample struct {
 	delimiter byte
 	records   []record
 	failure   error
-	// expected says that the format or the user calls for this delimiter.
-	expected bool
 }
 
 var (
@@ -47,22 +45,22 @@ var (
 )
 
 func (f *file) readLayout() (*layout, error) {
-	best, err := f.bestSample()
+	best, err := f.chooseDelimiter()
 	if err != nil {
 		return nil, err
 	}
-	at, doubt := findHeader(best.records, int64(f.options.Header))
+	at := best.at
 	switch {
 	case at < 0 && best.failure != nil:
 		return nil, best.failure
 	case at < 0:
 		return nil, f.refuse(flawEmpty, int64(len(best.records))+1, "", nil)
-	case doubt != nil:
-		return nil, f.refuse(doubt, best.records[at].line, "", nil)
+	case best.doubt != nil:
+		return nil, f.refuse(best.doubt, best.records[at].line, "", nil)
 	}
 	header, body := best.records[at], best.records[at+1:]
-	if f.options.Header == 0 && !best.expected && couldBeOneColumn(best.records[:at], body) {
-		return nil, f.refuse(flawTwoHeaders, best.records[at-1].line, "", nil)
+	if f.options.Header == 0 && couldBeOneColumn(best.records[:at], best.records[at:], best.expected) {
+		return nil, f.refuse(flawOneColumn, best.records[slices.IndexFunc(best.records, record.used)].line, "", nil)
 	}
 	l := &layout{dialect: dialect{delimiter: best.delimiter, literal: f.options.Quote == "none"}, line: header.line}
 	if l.padded = padded(header.cells); l.padded {
@@ -76,7 +74,7 @@ func (f *file) readLayout() (*layout, error) {
 		}
 		header, body = again.records[at], again.records[at+1:]
 	}
-	if slices.ContainsFunc(best.records[:at], func(r record) bool { return filled(r.cells) > 0 }) {
+	if slices.ContainsFunc(best.records[:at], record.used) {
 		l.notes = append(l.notes, f.note("line %d is the header, and what stands above it is skipped. To choose another, pass --header-line.", l.line))
 	}
 	if err := l.name(header.cells, body); err != nil {
@@ -94,7 +92,7 @@ func (l *layout) name(header []cell, body []record) error {
 		columns--
 	}
 	l.width = len(header)
-	if !slices.ContainsFunc(body, func(r record) bool { return filled(r.cells) > 0 && len(r.cells) != columns+1 }) {
+	if !slices.ContainsFunc(body, func(r record) bool { return r.used() && len(r.cells) != columns+1 }) {
 		// Every row ends in a delimiter.
 		l.width = max(l.width, columns+1)
 	}
@@ -121,53 +119,6 @@ func padded(header []cell) bool {
 	return len(header) > 1 && !header[1].empty() && !slices.ContainsFunc(header[1:], func(c cell) bool {
 		return !c.empty() && (c.form != bare || c.text[0] != ' ')
 	})
-}
-
-// bestSample reads the start of the file with the delimiter that suits it best.
-func (f *file) bestSample() (sample, error) {
-	candidates := []byte(",;\t|")
-	switch {
-	case f.options.delimiter != 0:
-		candidates = []byte{f.options.delimiter}
-	case f.format == formatTSV:
-		candidates = []byte("\t,;|")
-	}
-	var best sample
-	bestScore := -1
-	for i, delimiter := range candidates {
-		s, err := f.sample(dialect{delimiter: delimiter, literal: f.options.Quote == "none"})
-		if err != nil {
-			return s, err
-		}
-		if score := s.score(int64(f.options.Header)); score > bestScore {
-			best, bestScore = s, score
-			best.expected = i == 0
-		}
-	}
-	return best, nil
-}
-
-// score ranks a delimiter: first by whether it splits the first line or a later header, then by
-// the rows that agree with the header, then by the number of columns.
-func (s sample) score(headerLine int64) int {
-	at, doubt := findHeader(s.records, headerLine)
-	if at < 0 {
-		return 0
-	}
-	width := len(s.records[at].cells)
-	if width == 1 {
-		return 1
-	}
-	agree := 0
-	for _, r := range s.records[at:] {
-		if len(r.cells) == width {
-			agree++
-		}
-	}
-	if doubt == nil {
-		agree++
-	}
-	return agree*(widestRecord+2) + width
 }
 
 func (f *file) sample(d dialect) (sample, error) {

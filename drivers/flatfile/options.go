@@ -35,19 +35,24 @@ func checkOptions(flags drivers.FileOptions) (*options, error) {
 			o.charset = charset
 		}
 	}
-	switch text := flags.Delimiter; {
-	case text == "":
-	case text == "tab" || text == `\t`:
-		o.delimiter = '\t'
-	case len(text) == 1 && text[0] < 0x80 && text != `"` && text != "\n" && text != "\r":
-		o.delimiter = text[0]
-	default:
+	if o.delimiter = parseDelimiter(flags.Delimiter); o.delimiter == 0 && flags.Delimiter != "" {
 		return nil, &drivers.Refusal{
-			Cause:  fmt.Sprintf("%q cannot stand between cells.", text),
+			Cause:  fmt.Sprintf("%q cannot stand between cells.", flags.Delimiter),
 			Remedy: "Give --delimiter one ASCII character other than a quote or a line end, or the word tab.",
 		}
 	}
 	var err error
 	o.zone, err = datafile.Zone(flags.TimeZone)
 	return o, err
+}
+
+// parseDelimiter gives zero for a text that names no delimiter.
+func parseDelimiter(text string) byte {
+	switch {
+	case text == "tab" || text == `\t`:
+		return '\t'
+	case len(text) == 1 && text[0] < 0x80 && text != `"` && text != "\n" && text != "\r":
+		return text[0]
+	}
+	return 0
 }
