@@ -20,8 +20,8 @@ const MaxBytes = 4 << 20
 
 // Read returns the members of the file's one mapping as JSON. Each scalar is the string that was
 // typed, so that a table named 007 or no keeps its name. A key whose value is null is unset,
-// unless it is one of nullIsAWord. No error quotes a value, which may hold a password.
-func Read(path string, nullIsAWord ...string) (map[string]json.RawMessage, error) {
+// unless it is one of literal and the file is not JSON. No error quotes a value, which may hold a password.
+func Read(path string, literal ...string) (map[string]json.RawMessage, error) {
 	data, err := readAtMost(path)
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err // the caller names the file
@@ -51,11 +51,23 @@ func Read(path string, nullIsAWord ...string) (map[string]json.RawMessage, error
 		return nil, errors.New("the file is empty")
 	}
 	for i := 0; i < len(found.Content); i += 2 {
-		if key, value := found.Content[i], found.Content[i+1]; value.Tag == "!!null" && !slices.Contains(nullIsAWord, key.Value) {
+		key, value := found.Content[i], found.Content[i+1]
+		inJSON := found.Style == yaml.FlowStyle && key.Style == yaml.DoubleQuotedStyle
+		switch asTyped := slices.Contains(literal, key.Value) && !inJSON; {
+		case asTyped && swallowed(key, value):
+			return nil, fmt.Errorf("line %d: YAML takes the value of %s for its own syntax; put it in quotes", key.Line, key.Value)
+		case !asTyped && value.Tag == "!!null":
 			value.Value = ""
 		}
 	}
 	return members(found, 0)
+}
+
+// swallowed reports whether a value such as #N/A or | was read as a comment or as an empty block.
+func swallowed(key, value *yaml.Node) bool {
+	comment := key.LineComment + value.LineComment
+	block := value.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
+	return block && value.Value == "" || isEmpty(value) && comment != "" && !strings.HasPrefix(comment, "# ")
 }
 
 // explain adds to a syntax error what pasting or an editor may have left in the file, which the parser does not name.

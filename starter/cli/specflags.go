@@ -136,7 +136,7 @@ func readSpecFile(path string) (spec.Spec, error) {
 	if _, err := os.Stat(path); err != nil && worker.IsServer(path) {
 		return spec.Spec{}, errors.New("an address goes after --source or --target")
 	}
-	members, err := yamlfile.Read(path, "zero_date")
+	members, err := yamlfile.Read(path, "zero_date", "lost_columns", "null_text", "delimiter")
 	if err != nil {
 		return spec.Spec{}, err
 	}

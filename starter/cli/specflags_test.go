@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -39,6 +40,36 @@ chunk_rows: 5_000
 		Redact: spec.Pairs{"t.a": "null", "t.b": "mask"}, Where: spec.Pairs{"t": "a = 'x,y'"}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestNullIsAWordWhereAFlagTakesIt(t *testing.T) {
+	read := func(text string) (spec.Spec, error) {
+		file := filepath.Join(t.TempDir(), "spec.yaml")
+		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return readSpecFile(file)
+	}
+	for text, want := range map[string]spec.Spec{
+		"null_text: NULL":                           {NullText: "NULL"},
+		"null_text: null":                           {NullText: "null"},
+		"null_text: '#N/A'":                         {NullText: "#N/A"},
+		"null_text: # none yet":                     {},
+		"lost_columns: null":                        {LostColumns: "null"},
+		"delimiter: ~":                              {Delimiter: "~"},
+		"redact: {col: null}":                       {Redact: spec.Pairs{"col": "null"}},
+		`{"null_text": null, "lost_columns": null}`: {},
+		`{"null_text": "null"}`:                     {NullText: "null"},
+	} {
+		if got, err := read(text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gives %+v (%v)", text, got, err)
+		}
+	}
+	for _, text := range []string{"null_text: #N/A\n", "null_text: #N/A\nsource: a\n", "delimiter: #\nsource: a\n", "delimiter: |\nsource: a\n"} {
+		if _, err := read(text); err == nil || !strings.Contains(err.Error(), "in quotes") {
+			t.Errorf("%q gives %v", text, err)
+		}
 	}
 }
 
