@@ -95,6 +95,7 @@ func (d *dump) finish(ctx context.Context, t *table, stem string, meta metadata)
 	}
 	t.Storage = d.folder.stamp(paths)
 	t.Native[audit.NativeStem], t.Native[audit.NativeDatabase] = stem, d.database
+	d.recordFlags(t)
 	d.settleLost(t, d.sample(ctx, t))
 	alias := strings.TrimPrefix(stem, d.stem+".")
 	for _, database := range []string{d.stem, d.database} {
@@ -108,6 +109,16 @@ func (d *dump) finish(ctx context.Context, t *table, stem string, meta metadata)
 		}
 	}
 	d.Tables, d.tables[t.Name] = append(d.Tables, t.Table), t
+}
+
+// recordFlags puts the flags that decide a table's values in its plan, so that a resume under others loads it anew.
+func (d *dump) recordFlags(t *table) {
+	if d.zone != nil && slices.ContainsFunc(t.Columns, func(c drivers.Column) bool { return c.Type.Kind == drivers.Instant }) {
+		t.Native["source_time_zone"] = d.options.TimeZone
+	}
+	if d.options.LostColumns != "" {
+		t.Native["lost_columns"] = d.options.LostColumns
+	}
 }
 
 func (d *dump) settleLost(t *table, lost []string) {

@@ -1,6 +1,7 @@
 package mydumper
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -122,5 +123,21 @@ func TestAChangedFileIsRefused(t *testing.T) {
 		if after, _ := source.Catalog(t.Context()); after.Tables[0].Storage == before.Tables[0].Storage {
 			t.Error("Storage is the same")
 		}
+	}
+}
+
+// A resume keeps a table's chunks only while its plan stays the same.
+func TestAFlagThatDecidesValuesIsPartOfTheTable(t *testing.T) {
+	same := func(columns string, a, b drivers.FileOptions) bool {
+		one, other := oneTable(columns, header), oneTable(columns, header)
+		one.options, other.options = a, b
+		return maps.Equal(one.read(t).catalog.Tables[0].Native, other.read(t).catalog.Tables[0].Native)
+	}
+	utc, paris := drivers.FileOptions{TimeZone: "UTC"}, drivers.FileOptions{TimeZone: "Europe/Paris"}
+	if same("`at` timestamp NULL", utc, paris) || same(twoColumns, drivers.FileOptions{}, drivers.FileOptions{LostColumns: "null"}) {
+		t.Error("another flag gives the same table")
+	}
+	if !same(twoColumns, utc, paris) {
+		t.Error("another zone would reload a table that has no TIMESTAMP")
 	}
 }
