@@ -34,8 +34,16 @@ type Catalog struct {
 	// Unordered says that changes to different rows may arrive out of order, as from shards.
 	Unordered bool
 	// Survey is set where the tables are Untyped. It reads one of them in full, and gives it its Columns
-	// and Rows: inferred types with infer, else Text. The plan calls it for each table that it selects.
-	Survey func(ctx context.Context, table *Table, infer bool) ([]Note, error)
+	// and Rows. The plan calls it for each table that it selects.
+	Survey func(ctx context.Context, table *Table, request SurveyRequest) ([]Note, error)
+}
+
+// SurveyRequest says which of a table's types a survey has to find.
+type SurveyRequest struct {
+	// Infer asks for the columns' types. Without it, all are Text.
+	Infer bool
+	// Overridden names the columns whose types the user gave. A doubt about those is no refusal.
+	Overridden []string
 }
 
 // Table is one table. A partitioned table is one Table, with the rows of all its partitions.
@@ -52,7 +60,8 @@ type Table struct {
 	// Needs lists, by the source's names, the tables that this one is made from. Dropping one of them takes
 	// a part of this one along, so the two are loaded again together.
 	Needs []Name `json:"needs,omitempty"`
-	// Native holds whatever else the same dialect needs to declare the table again.
+	// Native holds whatever else the same dialect needs to declare the table again, or decides how
+	// its files are read. If it changes, a resume loads the table anew.
 	Native map[string]string `json:"native,omitempty"`
 	// Storage changes whenever the rows may have changed without a word in the change log: a rewrite,
 	// a column dropped and added again, a partition attached, a file saved again. A logged TRUNCATE keeps it.

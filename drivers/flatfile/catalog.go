@@ -3,7 +3,9 @@ package flatfile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/penstock-db/penstock/drivers"
@@ -17,6 +19,8 @@ const (
 	nativeDelimiter = "delimiter"
 	nativeHeader    = "header_line"
 	nativePadded    = "padded"
+	// nativeFlags holds the flags that decide values, so that a resume under others loads the table anew.
+	nativeFlags = "flags"
 	// nativePoint, on a column, says that its other values show the point in 1.234 to mark a fraction.
 	nativePoint = "decimal_point"
 )
@@ -34,7 +38,7 @@ func (s *source) Catalog(context.Context) (drivers.Catalog, error) {
 		table := drivers.Table{
 			Name:    drivers.Name{Name: f.table},
 			Untyped: true,
-			Native:  map[string]string{nativeFile: f.name(), nativeFormat: string(f.format)},
+			Native:  map[string]string{nativeFile: f.name(), nativeFormat: string(f.format), nativeFlags: s.options.deciding()},
 		}
 		notes, err := f.describe(&table)
 		if refusal := drivers.AsRefusal(err); refusal != nil {
@@ -81,9 +85,9 @@ func (s *source) fileOf(table *drivers.Table) *file {
 	return f
 }
 
-func (s *source) survey(ctx context.Context, table *drivers.Table, infer bool) ([]drivers.Note, error) {
+func (s *source) survey(ctx context.Context, table *drivers.Table, request drivers.SurveyRequest) ([]drivers.Note, error) {
 	f := s.fileOf(table)
-	found, err := s.surveys.of(ctx, f, infer)
+	found, err := s.surveys.of(ctx, f, request.Infer)
 	if err != nil {
 		return nil, err
 	}
@@ -97,15 +101,19 @@ func (s *source) survey(ctx context.Context, table *drivers.Table, infer bool) (
 		if found.pointed[i] {
 			column.Native = map[string]string{nativePoint: "true"}
 		}
-		if !infer {
+		if !request.Infer {
 			continue
 		}
 		g := &found.guesses[i]
-		wary := table.Native[nativeDelimiter] == ";" && s.options.Decimal == "" && !found.pointed[i]
-		if g.only(classNumber, classMarked) && (g.count[classMarked] > 0 || wary && g.doubtful > 0) {
-			return nil, f.refuse(flawMark, cmp.Or(g.first[classMarked], g.doubtful), column.Name, nil)
+		if column.Type = g.result(); slices.Contains(request.Overridden, column.Name) {
+			continue
 		}
-		column.Type = g.result()
+		wary := table.Native[nativeDelimiter] == ";" && s.options.Decimal == "" && !found.pointed[i]
+		if g.only(classNumber, classMarked) && !g.addressed() && (g.count[classMarked] > 0 || wary && g.doubtful > 0) {
+			refusal := f.refuse(flawMark, cmp.Or(g.first[classMarked], g.doubtful), column.Name, nil)
+			refusal.Remedy += fmt.Sprintf(" If these are not numbers, pass --type-override %s.%s=text", f.table, column.Name)
+			return nil, refusal
+		}
 		if remark := g.remark(); remark != "" {
 			notes = append(notes, f.note("the column %s %s", column.Name, remark))
 		}

@@ -1,6 +1,8 @@
 package flatfile
 
 import (
+	"bytes"
+	"regexp"
 	"strconv"
 
 	"github.com/penstock-db/penstock/drivers"
@@ -26,6 +28,9 @@ const (
 // The widest decimal that every target holds.
 const widestPrecision, widestScale = 65, 30
 
+// address matches the IPv4 addresses that are also numbers with points between their thousands.
+var address = regexp.MustCompile(`^([1-9]\d?|1\d\d|2[0-4]\d|25[0-5])(\.([01]\d\d|2[0-4]\d|25[0-5])){3}$`)
+
 // guess gathers what a column's cells show of its type. A type is inferred only if it holds them all.
 type guess struct {
 	// count and first are the cells of each class, and the line of the first.
@@ -38,6 +43,8 @@ type guess struct {
 	fractional, inexact bool
 	// doubtful is the first line with a number such as 1.234.
 	doubtful int64
+	// addresses counts the numbers such as 192.168.100.200, and marked the others that need a decimal mark.
+	addresses, marked int64
 	// backslashN counts the cells \N.
 	backslashN int64
 }
@@ -70,13 +77,16 @@ func (g *guess) classify(c cell, o *options, line int64) class {
 		return classText
 	case c.form != jsonString:
 		if n, ok := o.readNumber(value, c.form); ok && (!n.code || c.form == jsonScalar) {
-			g.addNumber(n, line)
+			if g.addNumber(n, line); o.Decimal == "comma" && c.form != jsonScalar && bytes.ContainsAny(value, ".,") {
+				g.addMarked(value)
+			}
 			return classNumber
 		}
 		if spreadsheetBool(value) != nil {
 			return classBool
 		}
 		if o.Decimal == "" && needsMark(value) {
+			g.addMarked(value)
 			return classMarked
 		}
 	}
@@ -114,6 +124,17 @@ func (g *guess) addNumber(n number, line int64) {
 	}
 }
 
+func (g *guess) addMarked(value []byte) {
+	if len(value) >= len("1.100.100.100") && address.Match(value) {
+		g.addresses++
+	} else {
+		g.marked++
+	}
+}
+
+// addressed reports whether the column's points are as likely those of IP addresses as of thousands.
+func (g *guess) addressed() bool { return g.addresses > 0 && g.addresses >= g.marked }
+
 func (g *guess) total() int64 {
 	var total int64
 	for _, n := range g.count {
@@ -138,6 +159,8 @@ var (
 
 func (g *guess) result() drivers.Type {
 	switch {
+	case g.only(classNumber) && g.addressed():
+		return textType
 	case g.only(classBool):
 		return drivers.Type{Kind: drivers.Bool, Native: "boolean"}
 	case g.only(classNumber) && !g.fractional:
@@ -174,6 +197,8 @@ func (g *guess) remark() string {
 	case g.count[classOrdered] > 0 && g.only(classOrdered, classDate, classTimestamp, classInstant):
 		return "stays text, since its dates (line " + lineOf(classOrdered) + ") may start with the day or the month. " +
 			"To load those with a full year as dates, pass --date-order dmy or --date-order mdy."
+	case g.only(classNumber, classMarked) && g.addressed():
+		return "stays text, since it seems to hold IP addresses. If they are numbers, pass --decimal-mark comma and a --type-override."
 	case odd > 0 && odd < g.total()-odd:
 		return "stays text because of line " + lineOf(classText) + ", though most of its cells are not." + orNull
 	}

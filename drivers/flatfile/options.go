@@ -46,6 +46,11 @@ func checkOptions(flags drivers.FileOptions) (*options, error) {
 	return o, err
 }
 
+// deciding spells the flags that decide what a cell's value is.
+func (o *options) deciding() string {
+	return fmt.Sprintf("%q", []string{o.Encoding, o.Quote, o.Null, o.DateOrder, o.Decimal, o.TimeZone})
+}
+
 // parseDelimiter gives zero for a text that names no delimiter.
 func parseDelimiter(text string) byte {
 	switch {

@@ -49,7 +49,7 @@ func plan(source drivers.Source, kinds []drivers.Kind) (outcome, error) {
 		return outcome{}, &catalog.Refusals[0]
 	}
 	o := outcome{table: catalog.Tables[0]}
-	notes, err := catalog.Survey(context.Background(), &o.table, kinds == nil)
+	notes, err := catalog.Survey(context.Background(), &o.table, drivers.SurveyRequest{Infer: kinds == nil})
 	for i := range min(len(kinds), len(o.table.Columns)) {
 		o.table.Columns[i].Type = drivers.Type{Kind: kinds[i], Bits: 64}
 	}

@@ -2,6 +2,7 @@ package flatfile
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -106,5 +107,35 @@ func TestAFolderIsATableForEachFile(t *testing.T) {
 	}
 	if _, err := add("a.tsv", clean); drivers.AsRefusal(err) == nil {
 		t.Errorf("two files for one table give %v", err)
+	}
+}
+
+func TestUTF8IsNotReadAsAnotherEncoding(t *testing.T) {
+	western, wide := flags{Encoding: "windows-1252"}, flags{Encoding: "utf-16le"}
+	long := "id,name\r\n" + strings.Repeat("1,x\r\n", 20_000)
+	reading{content: clean, options: western}.refused(t, "line 2", "UTF-8", "--encoding")
+	reading{content: clean, options: flags{Encoding: "gbk"}}.refused(t, "line 2", "UTF-8", "--encoding")
+	reading{content: "id,name\n1,Bob\n", options: wide}.refused(t, "UTF-8", "--encoding")
+	reading{name: "t.ndjson", content: `{"name":"Zoë"}`, options: western}.refused(t, "line 1", "UTF-8", "--encoding")
+	reading{name: "t.csv.gz", content: zip(long + "2," + strings.Repeat("€", 100_000)), options: western}.refused(t, "line 20002", "--encoding")
+
+	reading{content: byteOrderMark + clean, options: western}.want(t, cleanRows...)
+	reading{content: "id,name\n1,Bob\n", options: western}.want(t, "1|Bob")
+	reading{content: "id,name\n1,\xc9\x94\n2,Zo\xeb", options: western}.want(t, "1|É”", "2|Zoë")
+	reading{content: encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "id,name\n1,Bob\n"), options: wide}.want(t, "1|Bob")
+}
+
+// A resume keeps a table's chunks only while its plan stays the same.
+func TestAFlagThatDecidesValuesIsPartOfTheTable(t *testing.T) {
+	seen := map[string]flags{}
+	for _, options := range []flags{
+		{}, {DateOrder: "dmy"}, {DateOrder: "mdy"}, {Null: "x"}, {Null: "y"}, {Decimal: "comma"}, {Decimal: "point"},
+		{Encoding: "macintosh"}, {Encoding: "windows-1252"}, {TimeZone: "UTC"}, {TimeZone: "+02:00"}, {Quote: "none"},
+	} {
+		native := fmt.Sprint(reading{content: "a,b\n1,z\n", options: options}.want(t, "1|z").table.Native)
+		if other, same := seen[native]; same {
+			t.Errorf("%+v and %+v give the same table", other, options)
+		}
+		seen[native] = options
 	}
 }

@@ -61,6 +61,9 @@ func (s *surveys) of(ctx context.Context, f *file, infer bool) (*survey, error) 
 
 func (f *file) survey(ctx context.Context, infer bool) (*survey, error) {
 	const mostMarks = 1 << 14
+	if err := f.refuseUTF8(ctx); err != nil {
+		return nil, err
+	}
 	r, err := f.reader(nil, mark{}, 0)
 	if err != nil {
 		return nil, err

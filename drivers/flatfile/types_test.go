@@ -128,3 +128,16 @@ func TestCellsInAnExistingTablesTypes(t *testing.T) {
 	// Another value of the column shows what the point is.
 	reading{content: "id;v\n1;1.234\n2;0.5\n", kinds: []drivers.Kind{drivers.Integer, drivers.Decimal}}.want(t, "1|1.234", "2|0.5")
 }
+
+func TestAnAddressIsNoNumber(t *testing.T) {
+	for _, options := range []flags{{}, {Decimal: "comma"}, {Decimal: "point"}} {
+		wantTables(t, options, map[string]string{
+			"id;ip\n1;192.168.100.200\n2;172.116.254.101\n": "id|ip / 1|192.168.100.200 / 2|172.116.254.101",
+			"id,ip\n1,192.168.100.200\n2,0\n3,0\n":          "id|ip / 1|192.168.100.200 / 2|0 / 3|0",
+			"id,ip\n1,192.168.001.010\n":                    "id|ip / 1|192.168.001.010",
+		})
+	}
+	const sums = "id;sum\n1;1.200.100.200\n2;3.500.000\n3;4,5\n"
+	reading{content: sums}.refused(t, "people.sum", "--decimal-mark", "--type-override")
+	reading{content: sums, options: flags{Decimal: "comma"}}.want(t, "1|1200100200", "2|3500000", "3|4.5")
+}

@@ -101,3 +101,31 @@ func TestARerunDoesNotPassAFileThatChangedAfterItsLoad(t *testing.T) {
 	m.Verify("--repair").Want(0)
 	wantRows(t, target, "SELECT id, name FROM item ORDER BY id", "1\ta\n2\tb")
 }
+
+func TestAnotherFlagOnResumeLoadsTheTableAnew(t *testing.T) {
+	t.Parallel()
+	file := save(t, filepath.Join(t.TempDir(), "t.csv"), "id,d\n"+strings.Repeat("1,04/03/2025\n", 200)+"2,12/25/2025\n")
+	for _, engine := range []servers.Engine{servers.Postgres, servers.MySQL} {
+		t.Run(string(engine), func(t *testing.T) {
+			t.Parallel()
+			target := servers.Database(t, engine)
+			target.SQL(t, "CREATE TABLE t (id int, d date)")
+			m := harness.New(t, file, target.URL, "--chunk-rows", "100")
+			m.Migrate("--verify", "count", "--date-order", "dmy").Want(1, "line 202")
+			m.Migrate("--verify", "count", "--date-order", "mdy").Want(0)
+			wantRows(t, target, "SELECT d, COUNT(*) FROM t GROUP BY d ORDER BY d", "2025-04-03\t200\n2025-12-25\t1")
+		})
+	}
+}
+
+func TestAnOverrideSettlesAColumnWithCommas(t *testing.T) {
+	t.Parallel()
+	file := save(t, filepath.Join(t.TempDir(), "t.csv"), "id,tags\n1,\"1,2\"\n2,3\n")
+	target := servers.Database(t, servers.Postgres)
+	m := harness.New(t, file, target.URL)
+	m.Plan().Want(1, "t.tags", "--decimal-mark", "--type-override")
+	m.Plan("--type-override", "t.id=text").Want(1, "t.tags", "--decimal-mark")
+	m.Plan("--scan", "--type-override", "t.tags=numeric").Want(1, "t.tags", "--decimal-mark")
+	m.Migrate("--type-override", "t.tags=text").Want(0)
+	wantRows(t, target, "SELECT tags FROM t ORDER BY id", "1,2\n3")
+}

@@ -24,7 +24,7 @@ func (s *selection) survey(ctx context.Context, catalog drivers.Catalog, request
 		table := &s.tables[i]
 		name := table.Name.String()
 		if !slices.ContainsFunc(s.refusals, func(r drivers.Refusal) bool { return r.Table == name }) {
-			notes, err := catalog.Survey(ctx, table, !brought[i])
+			notes, err := catalog.Survey(ctx, table, drivers.SurveyRequest{Infer: !brought[i], Overridden: overridden(table.Name, request.Spec.TypeOverride)})
 			if refusal := drivers.AsRefusal(err); refusal != nil {
 				s.refusals = append(s.refusals, *refusal)
 			} else if err != nil {
@@ -37,6 +37,19 @@ func (s *selection) survey(ctx context.Context, catalog drivers.Catalog, request
 		}
 	}
 	return nil
+}
+
+// overridden lists the columns that --type-override names in a table, whether it has them or not.
+func overridden(table drivers.Name, overrides spec.Pairs) []string {
+	var columns []string
+	for name := range overrides {
+		for _, spelling := range spellings(table) {
+			if column, ok := strings.CutPrefix(name, spelling+"."); ok {
+				columns = append(columns, column)
+			}
+		}
+	}
+	return columns
 }
 
 // standIn lets a target shape a table whose columns are not known.
