@@ -22,6 +22,7 @@ type applier struct {
 	writer *ledger.Writer
 	feed   feed
 	tables []*table
+	links  []*link
 	// head is the ledger's, as of the last commit.
 	head ledger.Head
 
@@ -57,8 +58,11 @@ func (j Job) newApplier(ctx context.Context, head ledger.Head) (*applier, error)
 	if err != nil {
 		return nil, err
 	}
-	if a.tables, err = newTables(stored, j.Secret); err != nil {
+	if a.tables, err = newTables(stored, j.Secret, head.Unordered); err != nil {
 		return nil, err
+	}
+	for _, t := range a.tables {
+		a.links = append(a.links, t.parentLinks...)
 	}
 	if a.log, err = j.Source.Log(); err != nil {
 		return nil, err
@@ -154,6 +158,10 @@ func (t *table) failed(err error) error {
 // cannot be applied stays in the log whatever the operator corrects, so its table is marked for
 // a reload, which skips it.
 func (a *applier) explain(ctx context.Context, err error) error {
+	if broken, found := errors.AsType[brokenLinkError](err); found {
+		a.writer.Release()
+		return cmp.Or(a.markStale(ctx, "a row may have no parent", broken.child), error(&load.StaleError{Reason: broken.Error()}))
+	}
 	refusal := load.Permanent(ctx, err)
 	if refusal == nil {
 		return err

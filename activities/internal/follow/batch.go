@@ -188,6 +188,9 @@ func (a *applier) commit(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := a.proveLinks(ctx, func(*link) bool { return true }); err != nil {
+		return err
+	}
 	wrote := a.tx != nil
 	tx, err := a.begin(ctx)
 	if err != nil {

@@ -54,6 +54,9 @@ func (a *applier) cascade(ctx context.Context, t *table, before, after image) er
 			continue
 		}
 		a.cascades++
+		if e.link != nil {
+			e.link.crossed = true
+		}
 		switch {
 		case action == drivers.SetNull:
 			values = make(drivers.Row, len(old))
@@ -95,6 +98,9 @@ func (a *applier) reach(ctx context.Context, e edge, old, values drivers.Row) er
 				changed[i].row[column] = values[j]
 			}
 			a.update(e.child, e.child.key(row), changed[i])
+			if e.regenerates {
+				a.hold(e.child, e.child.key(changed[i].row), change{refresh: true})
+			}
 		}
 		for i, row := range rows {
 			if err := a.cascade(ctx, e.child, image{row: row}, changed[i]); err != nil {

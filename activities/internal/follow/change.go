@@ -49,10 +49,16 @@ func (a *applier) change(ctx context.Context, t *table, event *drivers.Event) er
 	default:
 		a.hold(t, t.key(before.row), change{refresh: true})
 	}
-	if cascades {
-		return a.cascade(ctx, t, before, after)
+	if event.NoCascade && (event.Op == drivers.Update || event.Op == drivers.Delete) {
+		t.left(before, after)
 	}
-	return nil
+	if !cascades {
+		return nil
+	}
+	if err := a.cascade(ctx, t, before, after); err != nil {
+		return err
+	}
+	return a.proveLinks(ctx, a.justCrossed)
 }
 
 // image converts a row of the stream to the target's types.
@@ -139,6 +145,7 @@ func (c change) updated(after image) change {
 // truncate empties a table with a DELETE, which unlike MySQL's TRUNCATE stays in the transaction.
 func (a *applier) truncate(ctx context.Context, t *table) error {
 	clear(t.pending)
+	t.left(image{}, image{})
 	for key := range t.watched {
 		t.watched[key] = true
 	}

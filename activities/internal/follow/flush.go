@@ -23,7 +23,7 @@ func (a *applier) flushAll(ctx context.Context) error {
 		}
 	}
 	a.held, a.heldBytes = 0, 0
-	return nil
+	return a.proveLinks(ctx, func(l *link) bool { return len(l.unproved) > linkValues })
 }
 
 // flush writes a table's held changes to the open transaction.
@@ -93,6 +93,7 @@ func (a *applier) complete(ctx context.Context, tx ledger.Tx, t *table) error {
 			return nil
 		})
 		if err == nil && i >= len(first) && len(ready) > 0 {
+			t.wrote(ready)
 			err = tx.Upsert(ctx, &t.Plan.To, ready)
 			for _, row := range ready {
 				delete(t.pending, t.key(row))
@@ -172,6 +173,8 @@ func (a *applier) write(ctx context.Context, tx ledger.Tx, t *table) error {
 		}
 	}
 	clear(t.pending)
+	t.wrote(inserted)
+	t.wrote(updated)
 	if len(deleted) > 0 {
 		if err := tx.Delete(ctx, &t.Plan.To, deleted); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/penstock-db/penstock/activities/internal/ledger"
 	"github.com/penstock-db/penstock/activities/internal/plan"
@@ -18,6 +19,8 @@ type table struct {
 	convert *transform.Rows
 	// children are the foreign keys whose actions the log leaves out.
 	children []edge
+	// parentLinks are its own loose foreign keys.
+	parentLinks []*link
 	// unneeded marks the columns of an old image that are neither in the key nor referred to.
 	unneeded []bool
 	// uniqueValues says that the target has a unique index besides the key.
@@ -56,9 +59,13 @@ type edge struct {
 	onDelete, onUpdate drivers.Action
 	// orphans is nil unless deletions can wait.
 	orphans *orphans
+	// link is nil unless the key is loose.
+	link *link
+	// regenerates says that the source generates a value from the columns, which the target holds as data.
+	regenerates bool
 }
 
-func newTables(stored []ledger.Table, secret []byte) ([]*table, error) {
+func newTables(stored []ledger.Table, secret []byte, unordered bool) ([]*table, error) {
 	var tables []*table
 	named := map[drivers.Name]*table{}
 	for _, entry := range stored {
@@ -87,18 +94,42 @@ func newTables(stored []ledger.Table, secret []byte) ([]*table, error) {
 	}
 	for _, child := range tables {
 		for _, key := range child.Plan.From.ForeignKeys {
-			if parent := named[key.Parent]; parent != nil && plan.Cascades(key) {
-				e := edge{
-					child: child, columns: child.Plan.From.Positions(key.Columns), referred: parent.Plan.From.Positions(key.ParentColumns),
-					onDelete: key.OnDelete, onUpdate: key.OnUpdate,
-				}
-				parent.children = append(parent.children, e)
-				parent.need(e.referred)
+			if parent := named[key.Parent]; parent != nil {
+				child.refer(parent, key, unordered)
 			}
 		}
 	}
 	deferCascades(tables)
 	return tables, nil
+}
+
+// refer notes one of the table's foreign keys.
+func (t *table) refer(parent *table, key drivers.ForeignKey, unordered bool) {
+	e := edge{
+		child: t, columns: t.Plan.From.Positions(key.Columns), referred: parent.Plan.From.Positions(key.ParentColumns),
+		onDelete: key.OnDelete, onUpdate: key.OnUpdate, regenerates: regenerates(&t.Plan.From, key.Columns),
+	}
+	// A key that has yet to be built, as one from shards is until the cutover, is proved by that.
+	if t.Constrained && parent.Constrained && !unordered && plan.Loose(t.Plan, key) && plan.Proven(t.Plan, key) {
+		e.link = &link{name: key.Name, child: t, parent: parent, columns: e.columns, referred: e.referred, unproved: map[drivers.Key]drivers.Row{}}
+		t.parentLinks = append(t.parentLinks, e.link)
+	}
+	if plan.Cascades(key) {
+		parent.children = append(parent.children, e)
+		parent.need(e.referred)
+	}
+}
+
+// regenerates errs toward yes.
+func regenerates(t *drivers.Table, columns []string) bool {
+	var copied, used bool
+	for _, column := range t.Columns {
+		copied = copied || column.Generated != "" && !column.Computed
+		used = used || slices.ContainsFunc(columns, func(name string) bool {
+			return strings.Contains(strings.ToLower(column.Generated), strings.ToLower(name))
+		})
+	}
+	return copied && used
 }
 
 func (t *table) need(columns []int) {

@@ -20,10 +20,11 @@ func (p *draft) checkFollowing(ctx context.Context, request Request) error {
 	} else if err != nil {
 		return err
 	}
-	streamed := map[drivers.Name]bool{}
+	streamed := map[drivers.Name]*Table{}
 	for _, table := range p.Tables {
-		table.Unstreamed = table.whyUnstreamed()
-		streamed[table.From.Name] = table.Unstreamed == ""
+		if table.Unstreamed = table.whyUnstreamed(); table.Unstreamed == "" {
+			streamed[table.From.Name] = table
+		}
 	}
 	for _, table := range p.Tables {
 		p.checkFollowed(table, streamed)
@@ -33,7 +34,7 @@ func (p *draft) checkFollowing(ctx context.Context, request Request) error {
 	return err
 }
 
-func (p *draft) checkFollowed(table *Table, streamed map[drivers.Name]bool) {
+func (p *draft) checkFollowed(table *Table, streamed map[drivers.Name]*Table) {
 	name := table.Name()
 	if table.Where != "" {
 		p.refuse(name, "", "has a --where condition, and the change stream cannot tell which rows enter or leave it.",
@@ -48,7 +49,11 @@ func (p *draft) checkFollowed(table *Table, streamed map[drivers.Name]bool) {
 		return
 	}
 	for _, key := range slices.Concat(table.From.ForeignKeys, p.selected.cut[table.From.Name]) {
-		if Cascades(key) && !streamed[key.Parent] {
+		switch parent := streamed[key.Parent]; {
+		case !Cascades(key):
+		case parent != nil:
+			p.checkCascade(table, parent, key)
+		default:
 			p.refuse(name, "", fmt.Sprintf("is changed by cascades from %s (foreign key %s), which is outside the change stream.", key.Parent, key.Name),
 				fmt.Sprintf("Migrate %s too, with a primary key, or pass --exclude-table %s", key.Parent, name))
 		}

@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/penstock-db/penstock/drivers"
+)
+
+// Loose reports whether the source may take a child's text for its parent's where the target does
+// not: 'ABC' for 'abc', under a collation that the target lacks or that a redaction defeats.
+func Loose(child *Table, key drivers.ForeignKey) bool {
+	return slices.ContainsFunc(child.From.Positions(key.Columns), func(at int) bool {
+		if at < 0 {
+			return false
+		}
+		from, to := child.From.Columns[at].Type, child.To.Columns[at].Type
+		if from.Kind != drivers.Text || from.Charset == "" && from.Collation == "" {
+			return false
+		}
+		same := from.Charset == to.Charset && from.Collation == to.Collation && (from.Collation != "" || child.SameEngine)
+		return !same || child.Redact[child.From.Columns[at].Name] != ""
+	})
+}
+
+// Proven reports whether the load holds every child to the key, by building it on the target.
+func Proven(child *Table, key drivers.ForeignKey) bool {
+	columns := sorted(child.From.Positions(key.Columns))
+	return !child.Adopted && !key.Unchecked && slices.ContainsFunc(child.To.ForeignKeys, func(built drivers.ForeignKey) bool {
+		return slices.Equal(sorted(child.To.Positions(built.Columns)), columns)
+	})
+}
+
+func sorted(columns []int) []int { return slices.Sorted(slices.Values(columns)) }
+
+// checkCascade refuses a cascade that the applier could not carry out as the source did.
+func (p *draft) checkCascade(child, parent *Table, key drivers.ForeignKey) {
+	columns, referred := child.From.Positions(key.Columns), parent.From.Positions(key.ParentColumns)
+	if slices.Contains(columns, -1) || slices.Contains(referred, -1) {
+		return // the missing column is refused already
+	}
+	refuse := func(column, why, remedy string) {
+		p.refuse(child.Name(), column, fmt.Sprintf("is changed by cascades from %s (foreign key %s), which cannot be followed: %s.", parent.Name(), key.Name, why),
+			fmt.Sprintf("%s, or copy without --follow and --consistent, or pass --exclude-table %s", remedy, child.Name()))
+	}
+	plain := func(table *Table, column string) string {
+		return fmt.Sprintf("Create %s on the target yourself with %s as a plain column", table.To.Name, column)
+	}
+	loose := Loose(child, key)
+	for i, name := range key.Columns {
+		own, other := child.To.Columns[columns[i]], parent.To.Columns[referred[i]]
+		switch {
+		case other.Computed:
+			refuse(name, fmt.Sprintf("%s.%s is generated", parent.Name(), key.ParentColumns[i]), plain(parent, other.Name))
+		case own.Computed && (loose || Acts(key.OnUpdate) || key.OnDelete == drivers.SetNull):
+			refuse(name, "the column is generated", "Make it a plain column on the source")
+		case loose && own.Type.Fixed != other.Type.Fixed:
+			refuse(name, "the target pads only one of its two ends with spaces", "Give both ends one type with --type-override")
+		default:
+			continue
+		}
+		return
+	}
+	// Only a key that holds on the target, to a parent that is unique, shows that both sides find the same children.
+	const why = "the target compares its text by other rules than the source, and "
+	switch {
+	case !loose:
+	case !parent.uniqueOn(referred):
+		refuse("", why+"the columns that it refers to are not unique", "Give them a unique index on the source")
+	case child.Adopted:
+		refuse("", why+"already has the table, so no new foreign key proves that the rows match",
+			fmt.Sprintf("Drop the target's empty table %s so that penstock creates it", child.To.Name))
+	case !Proven(child, key):
+		refuse("", why+"does not get the foreign key", "Drop the foreign key's actions on the source")
+	}
+}
+
+// uniqueOn reports whether no two of the source's rows have the same values in the columns.
+func (t *Table) uniqueOn(columns []int) bool {
+	return slices.ContainsFunc(t.From.Indexes, func(index drivers.Index) bool {
+		return index.Unique && index.Where == "" && !slices.ContainsFunc(index.Parts, func(part drivers.IndexPart) bool {
+			return !slices.Contains(columns, t.From.Column(part.Column))
+		})
+	})
+}
