@@ -14,6 +14,7 @@ import (
 	"github.com/penstock-db/penstock/activities/internal/verify"
 	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/internal/fault"
 )
 
 // Check proves the drained target equal: the schema, the last changed keys, and the tables that
@@ -35,7 +36,14 @@ func (j Job) Check(ctx context.Context) error {
 		}
 		return err
 	})
-	group.Go(func() error { return reloadUnstreamed(inner, j.Job, schema) })
+	group.Go(func() error {
+		return eachUnstreamed(inner, schema, func(ctx context.Context, table ledger.Table) error {
+			if err := reload(ctx, j.Job, schema, table); err != nil || j.Spec.Depth() == spec.DepthNone {
+				return err
+			}
+			return compare(ctx, j.Job, table)
+		})
+	})
 	if err := group.Wait(); err != nil {
 		return err
 	}
@@ -47,16 +55,18 @@ type unequalError struct{ *drivers.Refusal }
 
 func (e unequalError) Unwrap() error { return e.Refusal }
 
-func reloadUnstreamed(ctx context.Context, j follow.Job, schema *load.Schema) error {
+func eachUnstreamed(ctx context.Context, schema *load.Schema, do func(context.Context, ledger.Table) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(j.Spec.Parallelism())
+	group.SetLimit(schema.Spec.Parallelism())
 	for _, table := range schema.Tables {
-		if table.Plan.Unstreamed != "" {
-			group.Go(func() error { return reload(ctx, j, schema, table) })
+		if unstreamed(table) {
+			group.Go(func() error { return do(ctx, table) })
 		}
 	}
 	return group.Wait()
 }
+
+func unstreamed(table ledger.Table) bool { return table.Plan.Unstreamed != "" }
 
 func reload(ctx context.Context, j follow.Job, schema *load.Schema, table ledger.Table) error {
 	writer, err := schema.Enlist(ctx, fmt.Sprintf("reload-%d", table.Number))
@@ -64,7 +74,7 @@ func reload(ctx context.Context, j follow.Job, schema *load.Schema, table ledger
 		return err
 	}
 	defer writer.Release()
-	err = writer.Do(ctx, func(tx ledger.Tx) error {
+	return writer.Do(ctx, func(tx ledger.Tx) error {
 		moved, err := j.Reload(ctx, tx, table.Plan)
 		if err == nil {
 			_, err = writer.Check(ctx, tx)
@@ -77,9 +87,9 @@ func reload(ctx context.Context, j follow.Job, schema *load.Schema, table ledger
 		}
 		return writer.Leave(ctx, tx)
 	})
-	if err != nil || j.Spec.Depth() == spec.DepthNone {
-		return err
-	}
+}
+
+func compare(ctx context.Context, j follow.Job, table ledger.Table) error {
 	return j.Pair.Table(ctx, table.Plan, func(verify.Difference) error {
 		return unequalError{&drivers.Refusal{
 			Table: table.Name, Cause: "differs from the source just after it was loaded again, so it is still being written to.",
@@ -92,31 +102,58 @@ func reload(ctx context.Context, j follow.Job, schema *load.Schema, table ledger
 const concludeTries = 5
 
 // Conclude ends a consistent copy, whose source goes on: it stops the applier, and brings the
-// tables outside the stream up to date.
+// tables outside the stream to the same moment as the others.
 func Conclude(ctx context.Context, j follow.Job) error {
 	if head, _, err := j.Ledger.Head(ctx); err != nil || head.Sealed {
 		return err
 	}
-	if _, err := j.TakeOver(ctx, ""); err != nil {
-		return err
+	if err := fault.At(ctx, "conclude.start"); err != nil {
+		return drivers.Transient(err)
 	}
 	schema, err := j.Schema(ctx)
 	if err != nil {
 		return err
 	}
-	for try := 1; ; try++ {
-		err = reloadUnstreamed(ctx, j, schema)
-		if _, unequal := errors.AsType[unequalError](err); !unequal || try == concludeTries {
-			break
+	if slices.ContainsFunc(schema.Tables, unstreamed) {
+		if err := j.Hold(ctx, func(catchUp func() error) error { return align(ctx, j, catchUp) }); err != nil {
+			return err
 		}
 	}
-	if err != nil {
+	if _, err := j.TakeOver(ctx, ""); err != nil {
+		return err
+	}
+	if schema, err = j.Schema(ctx); err != nil {
 		return err
 	}
 	if err := schema.ConstrainLate(ctx); err != nil {
 		return err
 	}
 	return j.Ledger.Do(ctx, func(tx ledger.Tx) error { return noteUnchecked(ctx, tx) })
+}
+
+// align loads the tables outside the stream, takes the stream past that, and compares them, whatever
+// --verify says. One that is the same before and after was so at the moment where the stream stands.
+func align(ctx context.Context, j follow.Job, catchUp func() error) error {
+	schema, err := j.Schema(ctx)
+	if err != nil {
+		return err
+	}
+	// With the backlog gone, the tables need to be quiet for less long.
+	if err := catchUp(); err != nil {
+		return err
+	}
+	for try := 1; ; try++ {
+		err := eachUnstreamed(ctx, schema, func(ctx context.Context, table ledger.Table) error { return reload(ctx, j, schema, table) })
+		if err == nil {
+			err = catchUp()
+		}
+		if err == nil {
+			err = eachUnstreamed(ctx, schema, func(ctx context.Context, table ledger.Table) error { return compare(ctx, j, table) })
+		}
+		if _, unequal := errors.AsType[unequalError](err); !unequal || try == concludeTries {
+			return err
+		}
+	}
 }
 
 // noteUnchecked tells the user of the rows that changed after their last comparison.

@@ -87,6 +87,24 @@ func (j Job) Follow(ctx context.Context) error {
 	})
 }
 
+// Hold keeps the applier still while work runs. Each call of catchUp makes the streamed tables equal
+// the source's as they were at some moment of that call.
+func (j Job) Hold(ctx context.Context, work func(catchUp func() error) error) error {
+	return j.apply(ctx, "", func(ctx context.Context, a *applier) error {
+		return work(func() error {
+			if err := a.untilNow(ctx); err != nil {
+				return err
+			}
+			if err := a.settle(ctx); err != nil {
+				return err
+			}
+			// The log can deliver a commit before readers see it.
+			_, err := a.log.Mark(ctx, a.head.Owner)
+			return err
+		})
+	})
+}
+
 // apply runs work with the one applier of the migration.
 func (j Job) apply(ctx context.Context, phase spec.Phase, work func(context.Context, *applier) error) error {
 	head, err := j.TakeOver(ctx, phase)

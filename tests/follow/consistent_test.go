@@ -1,0 +1,23 @@
+package follow
+
+import (
+	"testing"
+
+	"github.com/penstock-db/penstock/tests/harness"
+	"github.com/penstock-db/penstock/tests/servers"
+)
+
+func TestConsistentCopyHasOneMomentForKeylessTablesToo(t *testing.T) {
+	for _, from := range []servers.Engine{servers.MySQL, servers.Postgres} {
+		t.Run(string(from), func(t *testing.T) {
+			r := onShared(t, from, servers.Postgres, items+"CREATE TABLE audit (item INT)")
+			r.Arm("conclude.start", harness.Hold)
+			r.Start("--consistent")
+			r.AwaitHit("conclude.start")
+			r.source.SQL(t, "BEGIN; INSERT INTO item VALUES (3, 3); INSERT INTO audit VALUES (3); COMMIT")
+			r.Release("conclude.start")
+			r.Wait().Want(0)
+			harness.Equal(t, r.source, r.target)
+		})
+	}
+}
