@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 
 	"go.temporal.io/sdk/worker"
 
@@ -35,6 +36,8 @@ type Attempt = cutover.Attempt
 type Undone struct {
 	Attempt int    `json:"attempt"`
 	Why     string `json:"why"`
+	// Told is as in Attempt.
+	Told bool `json:"told,omitempty"`
 }
 
 func (a *Activities) registerCutover(r worker.ActivityRegistry) {
@@ -92,7 +95,7 @@ func (a *Activities) abandon(ctx context.Context, job Job, attempt Attempt) (Non
 	if err != nil {
 		return None{}, err
 	}
-	return None{}, cutover.Abandon(ctx, source, attempt, func(ctx context.Context) (ledger.Head, error) {
+	err = cutover.Abandon(ctx, source, attempt, func(ctx context.Context) (ledger.Head, error) {
 		l, err := a.ledger(ctx, job)
 		if err != nil {
 			return ledger.Head{}, err
@@ -100,6 +103,17 @@ func (a *Activities) abandon(ctx context.Context, job Job, attempt Attempt) (Non
 		head, _, err := l.Head(ctx)
 		return head, err
 	})
+	return None{}, unlessTold(attempt.Told, err)
+}
+
+// untoldError is a fence that is held, of which the operator has yet to hear.
+type untoldError struct{ error }
+
+func unlessTold(told bool, err error) error {
+	if _, held := errors.AsType[*drivers.HeldError](err); held && !told {
+		return untoldError{err}
+	}
+	return err
 }
 
 func (a *Activities) undo(ctx context.Context, job Job, undone Undone) (bool, error) {
@@ -107,7 +121,8 @@ func (a *Activities) undo(ctx context.Context, job Job, undone Undone) (bool, er
 	if err != nil {
 		return false, err
 	}
-	return cutover.Undo(ctx, j, undone.Attempt, undone.Why)
+	sealed, err := cutover.Undo(ctx, j, undone.Attempt, undone.Why)
+	return sealed, unlessTold(undone.Told, err)
 }
 
 func (a *Activities) announce(ctx context.Context, job Job, _ None) (None, error) {

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -88,34 +89,54 @@ func (a *Activities) backlog(ctx context.Context, job Job, owner string, at driv
 // Abort ends a migration that is not sealed, and leaves the source as it was found.
 func (a *Activities) Abort(ctx context.Context, id string, s spec.Spec) error {
 	j, _, err := a.existing(ctx, id, s)
-	if err == nil {
-		err = cutover.Abort(ctx, j)
-	}
 	if err != nil {
 		return err
 	}
-	return j.Cleanup(ctx)
+	err = cutover.Abort(ctx, j)
+	if head, _, _ := j.Ledger.Head(ctx); err != nil && head.Phase != spec.PhaseAborted {
+		return err
+	}
+	return errors.Join(err, j.Cleanup(ctx))
 }
 
 // Cleanup removes what an ended migration has left on the source and in the ledger.
-// With unfence it also lifts the fence of one that has cut over.
+// With unfence it also lifts the fence of one that is sealed, whatever else fails.
 func (a *Activities) Cleanup(ctx context.Context, id string, s spec.Spec, unfence bool) error {
 	j, head, err := a.existing(ctx, id, s)
 	if err != nil {
 		return err
 	}
+	var lifted error
+	if head.Sealed && (unfence || !head.Attempt.Fenced) || head.Phase == spec.PhaseAborted {
+		lifted = cutover.Unfence(ctx, j, head)
+	}
 	if head.Sealed {
-		if head, err = j.Finish(ctx); err != nil {
-			return err
+		if _, err = j.Finish(ctx); err != nil && unfence {
+			if lifted == nil {
+				err = fmt.Errorf("the source takes writes again, but the target is not finished: %w", err)
+			}
+			// The source's log would pile up behind a stream that nothing reads any more.
+			err = errors.Join(err, release(ctx, j, head))
 		}
 	}
-	if err := j.Cleanup(ctx); err != nil {
+	if err == nil {
+		err = j.Cleanup(ctx)
+	}
+	return errors.Join(lifted, err)
+}
+
+func release(ctx context.Context, j load.Job, head ledger.Head) error {
+	if head.Owner == "" {
+		return nil
+	}
+	if err := j.CheckSource(head); err != nil {
 		return err
 	}
-	if head.Attempt.Fenced && (unfence || !head.Sealed) {
-		return cutover.Unfence(ctx, j, head)
+	log, err := j.Source.Log()
+	if err != nil {
+		return err
 	}
-	return nil
+	return log.Release(ctx, head.Owner)
 }
 
 func (a *Activities) existing(ctx context.Context, id string, s spec.Spec) (load.Job, ledger.Head, error) {

@@ -26,6 +26,8 @@ const (
 	// Stale and SchemaChanged send it back to the plan.
 	Stale         = "Stale"
 	SchemaChanged = "SchemaChanged"
+	// FenceHeld says that an open transaction keeps the fence up. The step is to be called again.
+	FenceHeld = "FenceHeld"
 )
 
 const (
@@ -77,6 +79,9 @@ func (a *Activities) classify(ctx context.Context, job Job, err error) error {
 	}
 	if _, unknown := errors.AsType[unresolvedError](err); unknown {
 		return temporal.NewNonRetryableApplicationError(text, UnknownConnection, nil)
+	}
+	if _, held := errors.AsType[untoldError](err); held {
+		return temporal.NewNonRetryableApplicationError(text, FenceHeld, nil)
 	}
 	if drivers.IsTransient(err) {
 		a.config.Log.Warn("retrying", zap.String("migration", job.ID), zap.String("step", info.ActivityType.Name), zap.String("cause", text))

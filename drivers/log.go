@@ -2,6 +2,8 @@ package drivers
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"time"
 )
 
@@ -108,7 +110,9 @@ type Fence interface {
 	// only if that returns nil. Both may be run again after a kill in their middle. Once Raise returns,
 	// no write is in flight. If ctx ends first, it leaves no statement waiting on the source.
 	Raise(ctx context.Context, scope FenceScope, current func(context.Context) error) error
-	// Lift removes all that Raise may have set, whatever the tables are called by now.
+	// Lift removes all that Raise may have set, whatever the tables are called by now, unless the
+	// scope is Overtaken. It needs no Tables. It holds up other queries only briefly, and returns
+	// a HeldError for what it could not remove within seconds.
 	Lift(ctx context.Context, scope FenceScope, current func(context.Context) error) error
 }
 
@@ -117,6 +121,38 @@ type FenceScope struct {
 	Owner  string `json:"owner"`
 	Tables []Name `json:"tables"`
 	Whole  bool   `json:"whole"`
+	// Attempt is the cutover's number, which Raise stores with the fence. For Lift, zero is any.
+	Attempt int `json:"attempt,omitempty"`
+}
+
+// Overtaken reports whether a fence that stands is a later attempt's.
+func (s FenceScope) Overtaken(standing int) bool { return s.Attempt > 0 && standing > s.Attempt }
+
+// HeldError says that open transactions keep a part of a fence on the source.
+type HeldError struct {
+	Tables []string
+	// Sessions are the server's numbers for the connections that may have them, if it shows any.
+	Sessions []string
+	// Writable says that what is left stops no write.
+	Writable bool
+}
+
+func (e *HeldError) Error() string {
+	some := func(names []string) string {
+		if len(names) > 10 {
+			return fmt.Sprintf("%s and %d more", strings.Join(names[:10], ", "), len(names)-10)
+		}
+		return strings.Join(names, ", ")
+	}
+	text := "The fence still refuses writes to " + some(e.Tables)
+	if e.Writable {
+		text = "The source takes writes, but idle triggers of the fence are left on " + some(e.Tables)
+	}
+	text += ", where an open transaction holds a lock."
+	if len(e.Sessions) > 0 {
+		text += " Connections with a long transaction: " + some(e.Sessions) + "."
+	}
+	return text
 }
 
 // FencePlan tells the user about a fence: what it is and what else it affects, and the statements that lift it.

@@ -35,6 +35,7 @@ const (
 	// sealPatience is how long it waits to learn whether a seal landed.
 	sealPatience = 5 * time.Second
 
+	signalFenceHeld   = "fence-held"
 	signalSealInDoubt = "seal-in-doubt"
 	sealInDoubt       = "The seal was sent and not answered. The source stays fenced until the target says whether it landed.\n" +
 		"  Bring the target back: the cutover then finishes, or undoes itself."
@@ -62,6 +63,8 @@ type cutover struct {
 	// doing is the step under way, and empty before the gate is passed.
 	doing              string
 	sealSent, timedOut bool
+	// why is what ended the attempt.
+	why string
 }
 
 func (c *cutover) underFence(ctx workflow.Context) error {
@@ -105,7 +108,7 @@ func (c *cutover) undo(ctx workflow.Context, cause error) (CutoverOutcome, error
 	case ctx.Err() != nil:
 		outcome.Why = "The cutover was interrupted by a schema change, a refusal or an operator."
 	}
-	if outcome.Began {
+	if c.why = outcome.Why; outcome.Began {
 		outcome.Why += "\nThe cutover was undone, and the source takes writes as before."
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
@@ -116,7 +119,7 @@ func (c *cutover) undo(ctx workflow.Context, cause error) (CutoverOutcome, error
 		return outcome, err
 	}
 	if outcome.Began && c.attempt.Fence {
-		if _, err := call(ctx, activities.Abandon, c.job, c.attempt, "lift the fence"); err != nil {
+		if err := c.abandon(ctx); err != nil {
 			return outcome, err
 		}
 	}
@@ -127,6 +130,31 @@ func (c *cutover) undo(ctx workflow.Context, cause error) (CutoverOutcome, error
 	return outcome, nil
 }
 
+func (c *cutover) abandon(ctx workflow.Context) error {
+	const summary = "lift the fence"
+	_, err := call(ctx, activities.Abandon, c.job, c.attempt, summary)
+	if c.attempt.Told = c.tellHeld(ctx, err); c.attempt.Told {
+		_, err = call(ctx, activities.Abandon, c.job, c.attempt, summary)
+	}
+	return err
+}
+
+// tellHeld reports whether a failure is a fence that cannot be lifted yet. If so it tells the
+// migration, so that the operator need not wait for someone else's transaction to hear of it.
+func (c *cutover) tellHeld(ctx workflow.Context, err error) bool {
+	if err == nil {
+		return false
+	}
+	kind, message := explain(err)
+	if kind != activities.FenceHeld {
+		return false
+	}
+	message = c.why + "\n" + message + ": penstock then lifts the rest, and goes on following."
+	workflow.SetCurrentDetails(ctx, message)
+	_ = workflow.SignalExternalWorkflow(ctx, c.job.ID, "", signalFenceHeld, message).Get(ctx, nil) // the status shows the retries either way
+	return true
+}
+
 // settleSeal learns whether a seal that was sent has landed. Only the ledger can say, and the fence
 // stays until it does. If that takes long, the migration is told, so that it can tell the operator.
 func (c *cutover) settleSeal(ctx workflow.Context, undone activities.Undone) (sealed bool, err error) {
@@ -134,7 +162,10 @@ func (c *cutover) settleSeal(ctx workflow.Context, undone activities.Undone) (se
 	if sealed, err = callWithin(ctx, sealPatience, activities.Undo, c.job, undone, summary); err == nil {
 		return sealed, nil
 	}
-	workflow.SetCurrentDetails(ctx, sealInDoubt)
-	_ = workflow.SignalExternalWorkflow(ctx, c.job.ID, "", signalSealInDoubt, nil).Get(ctx, nil) // the fence holds either way
+	if !c.tellHeld(ctx, err) {
+		workflow.SetCurrentDetails(ctx, sealInDoubt)
+		_ = workflow.SignalExternalWorkflow(ctx, c.job.ID, "", signalSealInDoubt, nil).Get(ctx, nil) // the fence holds either way
+	}
+	undone.Told = true
 	return call(ctx, activities.Undo, c.job, undone, summary)
 }

@@ -175,6 +175,10 @@ func (m *migration) cutOver(ctx workflow.Context) error {
 			signals.Receive(ctx, nil)
 			m.status.Blocked = sealInDoubt
 			m.answerCutover(spec.CutoverReport{}, refused(sealInDoubt))
+		}).
+		AddReceive(workflow.GetSignalChannel(ctx, signalFenceHeld), func(signals workflow.ReceiveChannel, _ bool) {
+			signals.Receive(ctx, &m.status.Blocked)
+			m.answerCutover(spec.CutoverReport{}, refused(m.status.Blocked))
 		}).Select(ctx)
 	err := child.Get(ctx, &outcome)
 	if m.status.Blocked = ""; err != nil {

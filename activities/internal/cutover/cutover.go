@@ -20,6 +20,8 @@ type Attempt struct {
 	Whole  bool   `json:"whole,omitempty"`
 	// Fence is false when the operator has stopped the writes.
 	Fence bool `json:"fence,omitempty"`
+	// Told says that the operator has heard what holds the fence, so that lifting it is just retried.
+	Told bool `json:"told,omitempty"`
 }
 
 // Job is a migration that is cutting over.

@@ -58,6 +58,7 @@ func (j Job) Fence(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	covered.Attempt = j.Attempt.Number
 	return fence.Raise(ctx, covered, func(ctx context.Context) error {
 		return j.Ledger.Change(ctx, func(_ ledger.Tx, head *ledger.Head) error {
 			if !head.Attempt.Fenced {
@@ -88,18 +89,33 @@ func Undo(ctx context.Context, j load.Job, number int, why string) (sealed bool,
 	if !closed.Attempt.Fenced || closed.Attempt.Open {
 		return false, nil
 	}
-	return false, Unfence(ctx, j, closed)
+	err = Unfence(ctx, j, closed)
+	if left, found := errors.AsType[leftoverError](err); found {
+		err = j.Ledger.Do(ctx, func(tx ledger.Tx) error { return tx.AddNotes(ctx, left.Cause+" "+left.Remedy) })
+	}
+	return false, err
 }
 
-// Unfence lifts the fence of the head's attempt, unless a later one has begun.
+// leftoverError says that the source takes writes, and still has an idle part of the fence.
+type leftoverError struct{ *drivers.Refusal }
+
+func (e leftoverError) Unwrap() error { return e.Refusal }
+
+// Unfence lifts the fence of the head's attempt, unless a later one has begun. If there is no
+// fence, it removes what an earlier Unfence had to leave.
 func Unfence(ctx context.Context, j load.Job, head ledger.Head) error {
+	if !head.Attempt.Fenced {
+		if _, err := j.Source.Fence(); err != nil || head.Attempt.Number == 0 || j.CheckSource(head) != nil {
+			return nil //nolint:nilerr // this source has had no fence
+		}
+	}
 	if err := j.CheckSource(head); err != nil {
 		return err
 	}
-	attempt := Attempt{Number: head.Attempt.Number, Owner: head.Owner, Whole: head.Whole}
-	err := lift(ctx, j.Source, attempt, func(ctx context.Context) error {
+	// The ledger has the last word here, so the scope names no attempt.
+	left, err := lift(ctx, j.Source, drivers.FenceScope{Owner: head.Owner, Whole: head.Whole}, func(ctx context.Context) error {
 		now, _, err := j.Ledger.Head(ctx)
-		if err == nil && (now.Attempt.Number != attempt.Number || !now.Attempt.Fenced) {
+		if err == nil && (now.Attempt.Number != head.Attempt.Number || now.Attempt.Fenced && !head.Attempt.Fenced) {
 			err = ErrOvertaken
 		}
 		return err
@@ -107,39 +123,60 @@ func Unfence(ctx context.Context, j load.Job, head ledger.Head) error {
 	if err != nil {
 		return ignoreOvertaken(err)
 	}
-	return j.Ledger.Change(ctx, func(_ ledger.Tx, head *ledger.Head) error {
-		if head.Attempt.Number == attempt.Number {
-			head.Attempt.Fenced = false
+	err = j.Ledger.Change(ctx, func(_ ledger.Tx, now *ledger.Head) error {
+		if now.Attempt.Number == head.Attempt.Number {
+			now.Attempt.Fenced = false
 		}
 		return nil
 	})
+	if err != nil || left == nil {
+		return err
+	}
+	return leftoverError{&drivers.Refusal{
+		Cause:  left.Error(),
+		Remedy: fmt.Sprintf("Once that transaction and the migration have ended, remove them with: penstock cleanup %s", j.ID),
+	}}
 }
 
 // ledgerPatience is how long a fence stays up for the sake of a ledger that does not answer.
 const ledgerPatience = 500 * time.Millisecond
 
 // Abandon lifts the fence of an attempt whose seal was never sent, with or without the target.
-// head reads the ledger, if that can be reached. Undo must still follow.
+// head reads the ledger, if that can be reached; if not, the source knows a later attempt's fence
+// by its number. Undo must still follow.
 func Abandon(ctx context.Context, source drivers.Source, attempt Attempt, head func(context.Context) (ledger.Head, error)) error {
-	return ignoreOvertaken(lift(ctx, source, attempt, func(ctx context.Context) error {
+	covered := drivers.FenceScope{Owner: attempt.Owner, Whole: attempt.Whole, Attempt: attempt.Number}
+	_, err := lift(ctx, source, covered, func(ctx context.Context) error {
 		brief, cancel := context.WithTimeout(ctx, ledgerPatience)
 		defer cancel()
 		if now, err := head(brief); err == nil && (now.Attempt.Number != attempt.Number || now.Sealed) {
 			return ErrOvertaken
 		}
 		return ctx.Err()
-	}))
+	})
+	if err == nil {
+		_ = fault.At(ctx, "cutover.abandoned") // a test only waits for it
+	}
+	return ignoreOvertaken(err)
 }
 
-func lift(ctx context.Context, source drivers.Source, attempt Attempt, current func(context.Context) error) error {
+// lift lets the source take writes, and returns what is left of the fence, if anything.
+func lift(ctx context.Context, source drivers.Source, covered drivers.FenceScope, current func(context.Context) error) (left *drivers.HeldError, err error) {
 	if err := fault.At(ctx, "cutover.unfence"); err != nil {
-		return drivers.Transient(err)
+		return nil, drivers.Transient(err)
 	}
 	fence, err := source.Fence()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return fence.Lift(ctx, drivers.FenceScope{Owner: attempt.Owner, Whole: attempt.Whole}, current)
+	err = fence.Lift(ctx, covered, current)
+	switch left, held := errors.AsType[*drivers.HeldError](err); {
+	case !held:
+		return nil, err
+	case left.Writable:
+		return left, nil
+	}
+	return nil, drivers.Transient(fmt.Errorf("%w\n  End that transaction, or let it end", err))
 }
 
 func ignoreOvertaken(err error) error {
@@ -172,7 +209,7 @@ func Abort(ctx context.Context, j load.Job) error {
 		head.Phase, head.Blocked, head.Unverified, head.Paused = spec.PhaseAborted, "", false, false
 		return nil
 	})
-	if err != nil || !head.Attempt.Fenced {
+	if err != nil {
 		return err
 	}
 	return Unfence(ctx, j, head)

@@ -33,6 +33,7 @@ func CheckFence(t *testing.T, engine drivers.Engine, db *servers.DB, whole bool,
 		CREATE TABLE other (id INT PRIMARY KEY); INSERT INTO a VALUES (1, 1)`)
 	ctx := t.Context()
 	fence, scope := r.Fence(whole)
+	scope.Attempt = 10
 	raise := func(ctx context.Context) error { return fence.Raise(ctx, scope, Current) }
 	lift := func() { Must(t, fence.Lift(ctx, drivers.FenceScope{Owner: r.Owner, Whole: whole}, Current)) }
 	plan, refusals, err := fence.Describe(ctx, scope)
@@ -74,6 +75,8 @@ func CheckFence(t *testing.T, engine drivers.Engine, db *servers.DB, whole bool,
 		t.Fatalf("a late Lift gave %v", err)
 	}
 	wantFenced()
+	Must(t, fence.Lift(ctx, drivers.FenceScope{Owner: r.Owner, Whole: whole, Attempt: 9}, Current))
+	wantFenced()
 	r.Want("")
 	if r.Plan(); !reflect.DeepEqual(shapes(tables), shapes(r.Planned())) {
 		t.Errorf("the fence changed the catalog")
@@ -81,9 +84,9 @@ func CheckFence(t *testing.T, engine drivers.Engine, db *servers.DB, whole bool,
 	if !whole {
 		app.Run("INSERT INTO other VALUES (1)")
 	}
-	lift()
-	lift()
+	Must(t, fence.Lift(ctx, scope, Current))
 	r.Want("INSERT INTO b VALUES (2)", "insert b 2")
+	lift()
 
 	Must(t, raise(ctx))
 	wantFenced()

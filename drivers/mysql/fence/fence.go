@@ -90,51 +90,19 @@ func (f *Fence) Raise(ctx context.Context, scope drivers.FenceScope, current fun
 	}
 	defer s.close()
 	if f.usesReadOnly(scope) {
-		return f.raiseReadOnly(ctx, s, scope.Owner)
+		return f.raiseReadOnly(ctx, s, scope)
 	}
 	return f.raiseTriggers(ctx, s, scope)
 }
 
-// Lift implements drivers.Fence. It needs only the scope's owner.
-func (f *Fence) Lift(ctx context.Context, scope drivers.FenceScope, current func(context.Context) error) error {
-	s, err := f.lock(ctx, scope.Owner, current)
-	if err != nil {
-		return err
-	}
-	defer s.close()
-	var marked bool
-	err = s.conn.QueryRowContext(ctx, "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?",
-		prefix(scope.Owner)).Scan(&marked)
-	if err != nil {
-		return mysqlconn.Classify(err)
-	}
-	var statements []string
-	if marked {
-		// To ask a database that takes writes to do so would still wait for its open transactions.
-		statements = f.liftReadOnly(scope.Owner)
-		if readOnly, err := s.readOnly(ctx); err != nil {
-			return err
-		} else if !readOnly {
-			statements = statements[1:]
-		}
-	}
-	standing, err := s.triggers(ctx, scope.Owner)
-	for name := range standing {
-		statements = append(statements, f.drop(name))
-	}
-	if err != nil {
-		return err
-	}
-	return s.run(ctx, statements...)
-}
-
 // raiseReadOnly first makes an empty table, which tells Lift that the setting is ours. A database
 // that was read-only before gets none, and so stays read-only.
-func (f *Fence) raiseReadOnly(ctx context.Context, s *session, owner string) error {
+func (f *Fence) raiseReadOnly(ctx context.Context, s *session, scope drivers.FenceScope) error {
 	if readOnly, err := s.readOnly(ctx); readOnly || err != nil {
 		return err
 	}
-	return s.run(ctx, "CREATE TABLE IF NOT EXISTS "+f.qualified(prefix(owner))+" (id INT PRIMARY KEY)",
+	mark := f.qualified(prefix(scope.Owner))
+	return s.run(ctx, "DROP TABLE IF EXISTS "+mark, "CREATE TABLE "+mark+" (id INT PRIMARY KEY) COMMENT '"+logtail.Stamp(scope.Attempt)+"'",
 		"ALTER DATABASE "+f.database()+" READ ONLY = 1")
 }
 

@@ -1,10 +1,12 @@
 package fence_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/drivertest/logtest"
 	"github.com/penstock-db/penstock/drivers/mysql"
 	"github.com/penstock-db/penstock/tests/servers"
@@ -68,4 +70,26 @@ func TestDatabaseThatWasReadOnlyStaysSo(t *testing.T) {
 	if _, err := r.DB.Try("INSERT INTO a VALUES (1)"); err == nil {
 		t.Error("Lift made the database writable")
 	}
+}
+
+func TestReaderKeepsNoOtherTableFenced(t *testing.T) {
+	each(t, func(t *testing.T, db *servers.DB, whole bool) {
+		r := logtest.Start(t, mysql.Engine, db, "CREATE TABLE a (id INT PRIMARY KEY); CREATE TABLE b LIKE a; CREATE TABLE c LIKE a")
+		fence, scope := r.Fence(whole)
+		logtest.Must(t, fence.Raise(t.Context(), scope, logtest.Current))
+		reader := logtest.Connect(t, db)
+		reader.Run("BEGIN", "SELECT * FROM b")
+		if held, found := errors.AsType[*drivers.HeldError](fence.Lift(t.Context(), scope, logtest.Current)); !found || held.Writable || len(held.Tables) != 1 {
+			t.Fatalf("Lift gave %+v", held)
+		}
+		if count := db.SQL(t, waiting); count != "0" {
+			t.Fatalf("%s statements still wait on the source", count)
+		}
+		if !whole || db.Engine == servers.MariaDB {
+			db.SQL(t, "INSERT INTO a VALUES (1); INSERT INTO c VALUES (1)")
+		}
+		reader.Run("COMMIT")
+		logtest.Must(t, fence.Lift(t.Context(), scope, logtest.Current))
+		db.SQL(t, "INSERT INTO b VALUES (1)")
+	})
 }

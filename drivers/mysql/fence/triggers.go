@@ -32,34 +32,40 @@ func (f *Fence) raiseTriggers(ctx context.Context, s *session, scope drivers.Fen
 	}
 	var statements []string
 	for _, t := range triggers(scope) {
-		table, stands := standing[t.name]
-		if table == t.table {
+		found, stands := standing[t.name]
+		if found == (set{t.table, scope.Attempt}) {
 			continue
 		}
 		if stands {
-			statements = append(statements, f.drop(t.name)) // It went along when its table was renamed.
+			statements = append(statements, f.drop(t.name)) // It is another attempt's, or its table was renamed.
 		}
 		statements = append(statements, "CREATE TRIGGER "+f.qualified(t.name)+" BEFORE "+t.event+" ON "+f.qualified(t.table)+
-			" FOR EACH ROW SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'penstock has fenced this table for a cutover: it is read-only'")
+			" FOR EACH ROW SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'penstock has fenced this table for a cutover ("+logtail.Stamp(scope.Attempt)+"): it is read-only'")
 	}
 	return s.run(ctx, statements...)
 }
 
-// triggers returns the table of each trigger that the owner has set.
-func (s *session) triggers(ctx context.Context, owner string) (map[string]string, error) {
-	rows, err := s.conn.QueryContext(ctx, `SELECT trigger_name, event_object_table FROM information_schema.triggers
+// set is where a trigger stands, and which attempt made it.
+type set struct {
+	table   string
+	attempt int
+}
+
+// triggers returns the triggers that the owner has set, by name.
+func (s *session) triggers(ctx context.Context, owner string) (map[string]set, error) {
+	rows, err := s.conn.QueryContext(ctx, `SELECT trigger_name, event_object_table, action_statement FROM information_schema.triggers
 		WHERE event_object_schema = DATABASE() AND LOCATE(?, trigger_name) = 1`, prefix(owner))
 	if err != nil {
 		return nil, mysqlconn.Classify(err)
 	}
 	defer func() { _ = rows.Close() }()
-	tables := map[string]string{}
+	tables := map[string]set{}
 	for rows.Next() {
-		var name, table string
-		if err := rows.Scan(&name, &table); err != nil {
+		var name, table, body string
+		if err := rows.Scan(&name, &table, &body); err != nil {
 			return nil, mysqlconn.Classify(err)
 		}
-		tables[name] = table
+		tables[name] = set{table, logtail.Attempt(body)}
 	}
 	return tables, mysqlconn.Classify(rows.Err())
 }

@@ -84,12 +84,13 @@ func (f *Fence) Raise(ctx context.Context, scope drivers.FenceScope, current fun
 		return err
 	}
 	defer s.close(ctx)
-	tables, err := texts(ctx, s.conn, "SELECT DISTINCT c.oid::regclass::text"+relations+
-		"AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgname = $2 AND tgenabled = 'A')", names(scope), name)
+	// A trigger that Lift left idle is made again too, for the sake of that wait.
+	tables, err := texts(ctx, s.conn, "SELECT DISTINCT c.oid::regclass::text"+relations, names(scope))
 	if err != nil {
 		return err
 	}
-	if _, err := s.attempt(ctx, longestWait, []string{"CREATE SCHEMA IF NOT EXISTS " + name + "; " + function(name, refuse)}); err != nil {
+	stamp := "COMMENT ON SCHEMA " + name + " IS '" + logtail.Stamp(scope.Attempt) + "'"
+	if _, err := s.attempt(ctx, longestWait, []string{"CREATE SCHEMA IF NOT EXISTS " + name, stamp, function(name, refuse)}); err != nil {
 		return postgresconn.Classify(err)
 	}
 	var steps []string
@@ -99,27 +100,4 @@ func (f *Fence) Raise(ctx context.Context, scope drivers.FenceScope, current fun
 			FOR EACH STATEMENT EXECUTE FUNCTION %[1]s._penstock_refuse(); ALTER TABLE ONLY %[2]s ENABLE ALWAYS TRIGGER %[1]s`, name, table))
 	}
 	return s.run(ctx, steps)
-}
-
-// Lift implements drivers.Fence. It needs only the scope's owner.
-func (f *Fence) Lift(ctx context.Context, scope drivers.FenceScope, current func(context.Context) error) error {
-	name := nameFor(scope.Owner)
-	s, err := f.lock(ctx, name, current)
-	if err != nil {
-		return err
-	}
-	defer s.close(ctx)
-	if made, err := texts(ctx, s.conn, "SELECT nspname::text FROM pg_namespace WHERE nspname = $1", name); len(made) == 0 {
-		return err
-	}
-	// Dropping a trigger waits for readers. Emptying its function lets writes through at once.
-	if _, err := s.attempt(ctx, longestWait, []string{function(name, "RETURN NULL")}); err != nil {
-		return postgresconn.Classify(err)
-	}
-	steps, err := texts(ctx, s.conn, `SELECT format('LOCK TABLE ONLY %s; DROP TRIGGER IF EXISTS %I ON %1$s', tgrelid::regclass, tgname)
-		FROM pg_trigger WHERE tgname = $1`, name)
-	if err != nil {
-		return err
-	}
-	return s.run(ctx, append(steps, dropSchema(name)))
 }

@@ -2,12 +2,15 @@ package fence_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/drivertest/logtest"
 	"github.com/penstock-db/penstock/drivers/postgres"
 	"github.com/penstock-db/penstock/tests/servers"
@@ -49,14 +52,17 @@ func TestLiftLetsWritesThroughBeforeAReaderEnds(t *testing.T) {
 	logtest.Must(t, fence.Raise(t.Context(), scope, logtest.Current))
 	reader := logtest.Connect(t, r.DB)
 	reader.Run("BEGIN", "TABLE a")
-	lifted := make(chan error)
-	go func() { lifted <- fence.Lift(context.Background(), scope, logtest.Current) }()
-	logtest.Eventually(t, "a write", func() bool {
-		_, err := r.DB.Try("INSERT INTO a VALUES (1)")
-		return err == nil
-	})
+	held, _ := errors.AsType[*drivers.HeldError](fence.Lift(t.Context(), scope, logtest.Current))
+	if held == nil || !held.Writable || !slices.Equal(held.Tables, []string{"a"}) || len(held.Sessions) != 1 {
+		t.Fatalf("Lift gave %+v", held)
+	}
+	// The trigger that is left must not spare the next fence its wait for a write in flight.
+	writer := logtest.Connect(t, r.DB)
+	writer.Run("BEGIN", "INSERT INTO a VALUES (1)")
+	logtest.Blocks(t, "Raise", func(ctx context.Context) error { return fence.Raise(ctx, scope, logtest.Current) })
+	writer.Run("COMMIT")
 	reader.Run("COMMIT")
-	logtest.Must(t, <-lifted)
+	logtest.Must(t, fence.Lift(t.Context(), scope, logtest.Current))
 	if left := r.DB.SQL(t, `SELECT tgname FROM pg_trigger UNION SELECT nspname FROM pg_namespace WHERE nspname ~ 'penstock'`); left != "" {
 		t.Errorf("left behind: %s", left)
 	}

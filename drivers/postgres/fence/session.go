@@ -62,16 +62,16 @@ func (s session) run(ctx context.Context, steps []string) error {
 	for len(steps) > 0 {
 		count = min(count, len(steps))
 		done, err := s.attempt(ctx, wait, steps[:count])
-		switch code := postgresconn.Code(err); {
+		switch {
 		case err == nil:
 			steps, count, wait = steps[count:], together, briefWait
 		case ctx.Err() != nil:
 			return fmt.Errorf("a transaction that is open on the source holds up the fence: %w", ctx.Err())
-		case code != "55P03" && code != "40P01":
+		case !busy(err):
 			return postgresconn.Classify(err)
 		case count > 1:
-			busy := steps[min(done, count-1)]
-			steps = slices.Insert(slices.DeleteFunc(steps, func(step string) bool { return step == busy }), 0, busy)
+			blocked := steps[min(done, count-1)]
+			steps = slices.Insert(slices.DeleteFunc(steps, func(step string) bool { return step == blocked }), 0, blocked)
 			count, wait = 1, 10*briefWait
 		default:
 			_ = logtail.Sleep(ctx, wait/4) // attempt sees the end of ctx

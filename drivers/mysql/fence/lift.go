@@ -1,0 +1,138 @@
+package fence
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/drivers/internal/logtail"
+	"github.com/penstock-db/penstock/drivers/internal/mysqlconn"
+)
+
+const (
+	errInterrupted = 1317
+	// No statement starts after liftPatience, once each table has had its turn.
+	liftPatience = 4 * time.Second
+	// briefWait is the longest that other queries are held up for a lock that a long transaction may have.
+	briefWait = 250 * time.Millisecond
+)
+
+// Lift implements drivers.Fence.
+func (f *Fence) Lift(ctx context.Context, scope drivers.FenceScope, current func(context.Context) error) error {
+	s, err := f.lock(ctx, scope.Owner, current)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	standing, err := s.triggers(ctx, scope.Owner)
+	if err != nil {
+		return err
+	}
+	work, latest := map[string][]string{}, 0
+	for name, t := range standing {
+		work[t.table], latest = append(work[t.table], f.drop(name)), max(latest, t.attempt)
+	}
+	var marked bool
+	var comment string
+	err = s.conn.QueryRowContext(ctx, `SELECT COUNT(*), COALESCE(MAX(table_comment), '') FROM information_schema.tables
+		WHERE table_schema = DATABASE() AND table_name = ?`, prefix(scope.Owner)).Scan(&marked, &comment)
+	if err != nil {
+		return mysqlconn.Classify(err)
+	}
+	if scope.Overtaken(max(latest, logtail.Attempt(comment))) {
+		return nil
+	}
+	if marked {
+		// To ask a database that takes writes to do so would still wait for its open transactions.
+		statements := f.liftReadOnly(scope.Owner)
+		if readOnly, err := s.readOnly(ctx); err != nil {
+			return err
+		} else if !readOnly {
+			statements = statements[1:]
+		}
+		work["the database "+f.db.Config.Database] = statements
+	}
+	return s.lift(ctx, work)
+}
+
+// lift runs the statements of each table in turn, so that one which is held keeps no other fenced.
+// Short queries that overlap give way only to a longer wait, which is of no use against a long transaction.
+func (s *session) lift(ctx context.Context, work map[string][]string) error {
+	// innodb_trx gives times in the system's zone.
+	if err := s.exec(ctx, fmt.Sprint("SET time_zone = 'SYSTEM', lock_wait_timeout = ", longestWait)); err != nil {
+		return mysqlconn.Classify(err)
+	}
+	var long []string
+	deadline := time.Now().Add(liftPatience)
+	for round, wait := range []time.Duration{briefWait / 5, briefWait, time.Second, 3 * time.Second} {
+		if wait > briefWait && len(long) > 0 {
+			break
+		}
+		for table, statements := range work {
+			if round > 0 && time.Now().After(deadline) {
+				break
+			}
+			left, err := s.try(ctx, wait, statements)
+			if err != nil {
+				return err
+			}
+			if work[table] = left; len(left) == 0 {
+				delete(work, table)
+			}
+		}
+		if len(work) == 0 {
+			return nil
+		}
+		long = s.longTransactions(ctx)
+		_ = logtail.Sleep(ctx, briefWait) // exec sees the end of ctx
+	}
+	return &drivers.HeldError{Tables: slices.Sorted(maps.Keys(work)), Sessions: long}
+}
+
+// try runs statements until one has waited too long for a lock, and returns those that are left.
+func (s *session) try(ctx context.Context, wait time.Duration, statements []string) ([]string, error) {
+	for ; len(statements) > 0; statements = statements[1:] {
+		err := s.execWithin(ctx, wait, statements[0])
+		if code := mysqlconn.Code(err); ctx.Err() == nil && (code == errInterrupted || code == errLockWait || code == errDeadlock) {
+			break
+		} else if err != nil {
+			return nil, mysqlconn.Classify(err)
+		}
+	}
+	return statements, nil
+}
+
+// execWithin interrupts a statement that waits for a lock. lock_wait_timeout counts only whole seconds.
+func (s *session) execWithin(ctx context.Context, wait time.Duration, statement string) error {
+	running, done := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer done()
+	watcher.Go(func() {
+		for waiting := false; logtail.Sleep(running, wait) == nil; {
+			err := s.db.QueryRowContext(ctx, "SELECT COUNT(*) FROM information_schema.processlist WHERE id = ? AND state LIKE 'Waiting for%lock'", s.id).Scan(&waiting)
+			if err == nil && waiting && running.Err() == nil {
+				_, _ = s.db.ExecContext(ctx, fmt.Sprint("KILL QUERY ", s.id)) // lock_wait_timeout ends it otherwise
+				return
+			}
+		}
+	})
+	return s.exec(ctx, statement)
+}
+
+// longTransactions lists the connections that may hold a lock for long. It sees none without the PROCESS privilege.
+func (s *session) longTransactions(ctx context.Context) []string {
+	var ids string
+	err := s.conn.QueryRowContext(ctx, `SELECT COALESCE(GROUP_CONCAT(p.id ORDER BY t.trx_started SEPARATOR ' '), '')
+		FROM information_schema.innodb_trx t JOIN information_schema.processlist p ON p.id = t.trx_mysql_thread_id
+		WHERE t.trx_started < NOW() - INTERVAL 2 SECOND AND COALESCE(p.db, DATABASE()) = DATABASE()`).Scan(&ids)
+	if err != nil {
+		return nil
+	}
+	return strings.Fields(ids)
+}
