@@ -53,7 +53,7 @@ func TestLiftLetsWritesThroughBeforeAReaderEnds(t *testing.T) {
 	reader := logtest.Connect(t, r.DB)
 	reader.Run("BEGIN", "TABLE a")
 	held, _ := errors.AsType[*drivers.HeldError](fence.Lift(t.Context(), scope, logtest.Current))
-	if held == nil || !held.Writable || !slices.Equal(held.Tables, []string{"a"}) || len(held.Sessions) != 1 {
+	if held == nil || !held.Writable || !slices.Equal(held.Tables, []string{"public.a"}) || len(held.Sessions) != 1 {
 		t.Fatalf("Lift gave %+v", held)
 	}
 	// The trigger that is left must not spare the next fence its wait for a write in flight.
