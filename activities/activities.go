@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/penstock-db/penstock/activities/internal/ledger"
 	"github.com/penstock-db/penstock/activities/internal/migration"
+	"github.com/penstock-db/penstock/activities/internal/revise"
 	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/drivers"
 )
@@ -53,6 +55,8 @@ type Activities struct {
 	targets   pool[drivers.Target]
 	verifiers pool[drivers.Verifier]
 	records   ledger.Cache
+	// admitted is the plan of the last new migration that was admitted, until a run takes it.
+	admitted atomic.Pointer[revise.Draft]
 
 	mutex sync.Mutex
 	slots map[string]chan struct{}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/penstock-db/penstock/activities/internal/ledger"
@@ -202,6 +203,17 @@ func (a *Activities) openAll(ctx context.Context, job Job) (*migration.Migration
 		m.Pair.Target, err = a.openVerifier(ctx, job.Target, drivers.Endpoint{}, m.Target.Server())
 	}
 	return m, err
+}
+
+// connectAhead makes, beside other work, connections that the next steps will want, since each takes several round trips.
+// Those steps meet any error again. The result waits for the end.
+func (a *Activities) connectAhead(ctx context.Context, job Job, m *migration.Migration) (wait func()) {
+	var group sync.WaitGroup
+	group.Go(func() { _, _ = a.openVerifier(ctx, job.Target, drivers.Endpoint{}, m.Target.Server()) })
+	if !m.Source.Capabilities().Files {
+		group.Go(func() { _, _ = a.openVerifier(ctx, job.Source, sourceEndpoint(m.Spec), m.Source.Server()) })
+	}
+	return group.Wait
 }
 
 // admit waits until the worker's limit leaves room on both databases.

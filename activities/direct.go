@@ -5,6 +5,7 @@ import (
 
 	"github.com/penstock-db/penstock/activities/internal/lifecycle"
 	"github.com/penstock-db/penstock/activities/internal/migration"
+	"github.com/penstock-db/penstock/activities/internal/revise"
 	"github.com/penstock-db/penstock/activities/spec"
 )
 
@@ -28,9 +29,11 @@ func (a *Activities) Status(ctx context.Context, job Job) (spec.Status, bool, er
 // Admit refuses a spec that a run would refuse at once, or that asks more of a sealed migration than it has done.
 func (a *Activities) Admit(ctx context.Context, job Job) error {
 	m, err := a.open(ctx, job)
-	if err == nil {
-		_, err = again(func() (None, error) { return None{}, lifecycle.Admit(ctx, m) })
+	if err != nil {
+		return err
 	}
+	draft, err := again(func() (*revise.Draft, error) { return lifecycle.Admit(ctx, m) })
+	a.admitted.Store(draft)
 	return err
 }
 

@@ -90,7 +90,10 @@ func (a *Activities) prepare(ctx context.Context, job Job, first bool) (prepared
 	host, _ := os.Hostname() // the process and the folder tell enough without it
 	run := ledger.Run{ID: job.Run, Where: fmt.Sprintf("process %d on %s, with its state in %s", os.Getpid(), host, a.config.StateDir)}
 	prepared.RunID = activity.GetInfo(ctx).WorkflowExecution.RunID
-	leg, started, err := lifecycle.Start(ctx, m, run, first, job.Asked)
+	if first {
+		defer a.connectAhead(ctx, job, m)()
+	}
+	leg, started, err := lifecycle.Start(ctx, m, run, first, job.Asked, a.admitted.Swap(nil))
 	if prepared.Started = started; err != nil || prepared.Planned == 0 && !started.Turns {
 		return prepared, err
 	}

@@ -52,5 +52,14 @@ type Records interface {
 	Remove(ctx context.Context, migration, kind string, keys []string) error
 }
 
+// Swapper changes a record that was read earlier. Each call is a transaction of one round trip, and
+// reports whether it has written. One that may not have is to be done again with Records.
+type Swapper interface {
+	// Replace gives a record another value, if it still has the one that was seen.
+	Replace(ctx context.Context, seen Record, value []byte) (bool, error)
+	// ClaimWhile is Claim, if another record still has the value that was seen. It holds that one Shared meanwhile.
+	ClaimWhile(ctx context.Context, seen, record Record) (bool, error)
+}
+
 // ErrLedgerGone is what a transaction gets if the storage has been removed since OpenLedger. The next OpenLedger says so.
 var ErrLedgerGone = Transient(errors.New("the target no longer has a ledger"))

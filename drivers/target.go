@@ -251,6 +251,7 @@ type Session interface {
 	OpenLedger(ctx context.Context, create bool) (bool, error)
 	// DropLedger removes that storage, which must exist, unless it holds a record of the kind.
 	DropLedger(ctx context.Context, kind string) error
+	Swapper
 	Builder
 	Watcher
 	// Begin starts a transaction in which each statement sees what others have committed. It asks no server.

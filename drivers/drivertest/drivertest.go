@@ -57,7 +57,7 @@ func RunTarget(t *testing.T, d Driver) {
 	d.run(t, []test{
 		{"values", values}, {"names", awkwardNames}, {"shape", shape}, {"constraints", constraints}, {"amend", amend},
 		{"counters", counters}, {"sort-keys", sortKeys}, {"load", load}, {"misfits", misfits}, {"changes", changes}, {"write", write},
-		{"records", records}, {"locks", locks}, {"end", end}, {"restored", restored}, {"unrestored", unrestored},
+		{"records", records}, {"locks", locks}, {"swaps", swaps}, {"end", end}, {"restored", restored}, {"unrestored", unrestored},
 	})
 }
 

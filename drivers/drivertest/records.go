@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/drivertest/logtest"
@@ -172,6 +173,48 @@ func locks(t *testing.T, d Driver) {
 	must(t, errors.Join(err, <-committed, second.Put(ctx, record("after", "1")), second.Commit(ctx)))
 	if won || string(p.get("m", "chunk")) != "first" || p.get("m", "after") == nil {
 		t.Error("the second claim won, or spoiled its transaction")
+	}
+}
+
+// swaps wants a change of a record that was read earlier to wait for whoever holds that, and to see what they commit.
+func swaps(t *testing.T, d Driver) {
+	p, ctx := d.ledger(t), t.Context()
+	const first = "\x00'\\a"
+	p.put(record("head", first))
+	session := p.connect()
+	want := func(what string, written bool) func(bool, error) {
+		return func(got bool, err error) {
+			t.Helper()
+			if got != written || err != nil {
+				t.Errorf("%s gave %t, %v", what, got, err)
+			}
+		}
+	}
+	for _, other := range []string{strings.ToUpper(first), first + " "} {
+		want("Replace of another value", false)(session.Replace(ctx, record("head", other), []byte("2")))
+		want("ClaimWhile with another value", false)(session.ClaimWhile(ctx, record("head", other), record("writer", "early")))
+	}
+	want("Replace", true)(session.Replace(ctx, record("head", first), []byte("2")))
+	claimed, err := session.ClaimWhile(ctx, record("head", "2"), record("writer", "first"))
+	if must(t, err); !claimed && d.CannotKill {
+		p.put(record("writer", "first"))
+	}
+	want("a second ClaimWhile", false)(session.ClaimWhile(ctx, record("head", "2"), record("writer", "second")))
+
+	for _, swap := range []func(drivers.Record) (bool, error){
+		func(seen drivers.Record) (bool, error) { return session.Replace(ctx, seen, []byte("late")) },
+		func(seen drivers.Record) (bool, error) { return session.ClaimWhile(ctx, seen, record("late", "1")) },
+	} {
+		seen := record("head", string(p.get("m", "head")))
+		_, holder := p.begin()
+		must(t, errors.Join(lock(ctx, holder, drivers.Exclusive), holder.Put(ctx, record("head", string(seen.Value)+"+"))))
+		committed := make(chan error, 1)
+		time.AfterFunc(100*time.Millisecond, func() { committed <- holder.Commit(ctx) })
+		want("a swap beside a writer", false)(swap(seen))
+		must(t, <-committed)
+	}
+	if string(p.get("m", "head")) != "2++" || string(p.get("m", "writer")) != "first" || p.get("m", "late") != nil {
+		t.Error("the records are not those that were said to be written")
 	}
 }
 

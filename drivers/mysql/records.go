@@ -151,3 +151,35 @@ func (t *tx) Remove(_ context.Context, migration, kind string, keys []string) er
 	}
 	return nil
 }
+
+func isSeen(seen drivers.Record) string {
+	return fmt.Sprintf(" WHERE migration = %s AND kind = %s AND name = %s AND value = %s",
+		mysqlconn.String(seen.Migration), mysqlconn.String(seen.Kind), mysqlconn.String(seen.Key), binary(seen.Value))
+}
+
+func binary(value []byte) string { return string(mysqlconn.AppendString([]byte("_binary"), value)) }
+
+func (s *session) Replace(ctx context.Context, seen drivers.Record, value []byte) (bool, error) {
+	return s.swap(ctx, "UPDATE "+ledger+" SET value = "+binary(value)+isSeen(seen))
+}
+
+func (s *session) ClaimWhile(ctx context.Context, seen, record drivers.Record) (bool, error) {
+	if s.target.db.Vitess { // it may run the two halves apart
+		return false, nil
+	}
+	return s.swap(ctx, fmt.Sprintf("INSERT INTO %s (migration, kind, name, value) SELECT %s, %s, %s, %s FROM %[1]s%[6]s%s", ledger,
+		mysqlconn.String(record.Migration), mysqlconn.String(record.Kind), mysqlconn.String(record.Key), binary(record.Value), isSeen(seen), lockClauses[drivers.Shared]))
+}
+
+// swap commits one statement, and reports whether it has written a row. One with two values may be too long where one is not.
+func (s *session) swap(ctx context.Context, sql string) (bool, error) {
+	if len(sql) > mysqlconn.ScriptBytes {
+		return false, nil
+	}
+	t := &tx{session: s}
+	results, err := t.flush(ctx, []string{sql}, nil)
+	if mysqlconn.Code(err) == duplicateKey {
+		return false, nil
+	}
+	return err == nil && results[0].Affected == 1, t.ofLedger(err)
+}

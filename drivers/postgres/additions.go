@@ -36,7 +36,7 @@ func (t *target) Additions(ctx context.Context, tables []*drivers.Table, steps [
 	}
 	var dependents []dependent
 	err := inSnapshot(ctx, t.pool, func(tx pgx.Tx, _ int) (err error) {
-		rows, _ := tx.Query(ctx, dependentsQuery, pgx.QueryExecModeCacheDescribe, postgresconn.QuoteNames(names)) // the rows carry the error
+		rows, _ := tx.Query(ctx, dependentsQuery, postgresconn.QuoteNames(names)) // the rows carry the error
 		dependents, err = pgx.CollectRows(rows, pgx.RowToStructByPos[dependent])
 		return err
 	})

@@ -25,15 +25,44 @@ var buildSettings = []string{
 var errMisjudged = errors.New("the steps must be asked one by one")
 
 func (s *session) Build(ctx context.Context, steps []drivers.Step) error {
+	var unsent [][]drivers.Step
 	for some := range slices.Chunk(steps, stepsInTransaction) {
 		s.spent = s.spent || slices.ContainsFunc(some, func(step drivers.Step) bool { return step.Object.Kind != "" })
-		err := s.build(ctx, some, len(some))
+		if !slices.ContainsFunc(some, func(step drivers.Step) bool { return step.Done != "" || step.Proves() }) {
+			unsent = append(unsent, some)
+			continue
+		}
+		err := s.send(ctx, unsent)
+		if unsent = nil; err == nil {
+			err = s.build(ctx, some, len(some))
+		}
 		if errors.Is(err, errMisjudged) {
 			err = s.build(ctx, some, 1)
 		}
 		if err != nil {
 			return err
 		}
+	}
+	return s.send(ctx, unsent)
+}
+
+// send runs transactions of steps that need no answer, all in one round trip.
+func (s *session) send(ctx context.Context, transactions [][]drivers.Step) error {
+	var texts []string
+	var origins []*drivers.Step
+	for _, steps := range transactions {
+		texts = append(texts, buildSettings...)
+		for i := range steps {
+			if texts = append(texts, steps[i].SQL...); i == len(steps)-1 {
+				texts = append(texts, "COMMIT")
+			}
+			origins = append(origins, slices.Repeat([]*drivers.Step{&steps[i]}, len(texts)-len(origins))...)
+		}
+	}
+	t := &tx{session: s, begun: true}
+	if passed, err := t.flush(ctx, postgresconn.Statements(texts...)...); err != nil && origins != nil {
+		_ = t.Rollback(ctx) // a connection that cannot is closed by its pool
+		return stepError(*origins[passed], err)
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func (*target) CanGuard(table *drivers.Table, guard drivers.Guard) bool {
 // Guard adds each check as NOT VALID, which reads no row. Each table has a transaction of its own.
 func (s *session) Guard(ctx context.Context, owner string, tables []drivers.Guarded) error {
 	g := guarding{prefix: drivers.GuardPrefix + logtail.Tag(owner)[:6], standing: map[string]bool{}, wanted: map[string]bool{}}
-	rows, _ := s.conn.Query(ctx, standingGuards, pgx.QueryExecModeExec, g.prefix) // the rows carry the error
+	rows, _ := s.conn.Query(ctx, standingGuards, g.prefix) // the rows carry the error
 	standing, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct{ Name, Host, Removal string }])
 	if err != nil {
 		return postgresconn.Classify(err)

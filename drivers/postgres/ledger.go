@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -32,14 +31,14 @@ func (s *session) openLedger(ctx context.Context, create bool) (bool, error) {
 	const exists = `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'penstock'),
 		EXISTS (SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE (n.nspname, c.relname) = ('penstock', 'ledger'))`
 	var schema, table bool
-	if err := s.conn.QueryRow(ctx, exists, pgx.QueryExecModeExec).Scan(&schema, &table); err != nil || !create {
+	if err := s.conn.QueryRow(ctx, exists).Scan(&schema, &table); err != nil || !create {
 		return table, postgresconn.Classify(err)
 	}
 	if table {
 		return true, postgresconn.Classify(s.exec(ctx, closeLedger))
 	}
 	return true, s.inTransaction(ctx, "SELECT pg_advisory_xact_lock(hashtext('penstock.ledger'))", func() error {
-		if err := s.conn.QueryRow(ctx, exists, pgx.QueryExecModeExec).Scan(&schema, &table); err != nil || table {
+		if err := s.conn.QueryRow(ctx, exists).Scan(&schema, &table); err != nil || table {
 			return err
 		}
 		sql := `CREATE TABLE penstock.ledger (
@@ -153,4 +152,28 @@ func (t *tx) Remove(_ context.Context, migration, kind string, keys []string) er
 	}
 	t.hold(s)
 	return nil
+}
+
+const isSeen = "(migration, kind, key, value) = ($1::text, $2::text, $3::text, $4::bytea)"
+
+func (s *session) Replace(ctx context.Context, seen drivers.Record, value []byte) (bool, error) {
+	return s.swap(ctx, "UPDATE penstock.ledger SET value = $5 WHERE "+isSeen, append(fields(seen), value))
+}
+
+func (s *session) ClaimWhile(ctx context.Context, seen, record drivers.Record) (bool, error) {
+	const claim = "INSERT INTO penstock.ledger SELECT $5::text, $6::text, $7::text, $8::bytea FROM penstock.ledger WHERE " + isSeen + " FOR SHARE ON CONFLICT DO NOTHING"
+	return s.swap(ctx, claim, append(fields(seen), fields(record)...))
+}
+
+func fields(r drivers.Record) [][]byte {
+	return [][]byte{append([]byte{}, r.Migration...), []byte(r.Kind), []byte(r.Key), r.Value}
+}
+
+// swap commits one statement, and reports whether it has written a row.
+func (s *session) swap(ctx context.Context, sql string, params [][]byte) (bool, error) {
+	var result pgconn.Result
+	t := &tx{session: s}
+	t.hold(postgresconn.Statement{SQL: sql, Params: params, Read: postgresconn.Into(&result)})
+	err := t.Commit(ctx)
+	return err == nil && result.CommandTag.RowsAffected() == 1, err
 }

@@ -29,7 +29,7 @@ var stampQuery = `SELECT CASE WHEN NOT EXISTS (SELECT FROM pg_largeobject_metada
 // Stamp is empty for a role that may not read all that it needs.
 func (s *source) Stamp(ctx context.Context) (stamp string, err error) {
 	err = s.pool.With(ctx, func(conn *pgx.Conn) error {
-		err := conn.QueryRow(ctx, stampQuery, pgx.QueryExecModeExec).Scan(&stamp)
+		err := conn.QueryRow(ctx, stampQuery).Scan(&stamp)
 		if postgresconn.Code(err) == "42501" {
 			return nil
 		}

@@ -99,7 +99,7 @@ func (s *session) Watch(ctx context.Context, migration string, tables map[driver
 func (s *session) Unwatch(ctx context.Context, migration string, tables []drivers.Name) error {
 	var standing []string
 	var function, used bool
-	err := s.conn.QueryRow(ctx, toUnwatch, pgx.QueryExecModeExec, migration, postgresconn.QuoteNames(tables)).Scan(&standing, &function, &used)
+	err := s.conn.QueryRow(ctx, toUnwatch, migration, postgresconn.QuoteNames(tables)).Scan(&standing, &function, &used)
 	if err != nil || !function || used && len(standing) == 0 {
 		return postgresconn.Classify(err)
 	}

@@ -136,7 +136,7 @@ func (a *app) watch(ctx context.Context, s *local.Session) (spec.Status, error) 
 		result, failure = awaitResult(running, s.Client.Result, s.Job.ID)
 	}()
 	shown := newProgress(a.screen)
-	for wait := refresh; ; {
+	for wait, busy := refresh, start; ; {
 		select {
 		case <-done:
 			if failed, ok := errors.AsType[*starter.FailedError](failure); ok {
@@ -147,9 +147,11 @@ func (a *app) watch(ctx context.Context, s *local.Session) (spec.Status, error) 
 			return o.Detail(ctx, result), nil
 		case <-time.After(wait):
 		}
-		asked := time.Now()
 		seen, live, err := o.Status(running)
-		wait = afterReading(time.Since(asked))
+		if state := seen.State(); state != string(spec.PhaseFollowing) && state != string(spec.PhaseFollowingBack) {
+			busy = time.Now()
+		}
+		wait = afterReading(len(seen.Tables), time.Since(busy))
 		if running.Err() != nil {
 			continue
 		}

@@ -19,8 +19,12 @@ const (
 	rateWindow = 20 * time.Second
 )
 
-// afterReading is how long to wait after a reading that took so long, so that watching takes little from the work.
-func afterReading(took time.Duration) time.Duration { return min(max(10*took, refresh), 6*refresh) }
+// afterReading is how long to wait for the next reading. So that watching takes little from the work,
+// that grows with the tables, and with the time for which a migration has been following.
+func afterReading(tables int, following time.Duration) time.Duration {
+	const perTable, idleShare = 500 * time.Microsecond, 5
+	return min(max(refresh, time.Duration(tables)*perTable, following/idleShare), 6*refresh)
+}
 
 // progress shows a running migration: as a block that is redrawn on a terminal, and as plain lines elsewhere.
 type progress struct {

@@ -24,7 +24,7 @@ type failover struct {
 }
 
 func newFailover(t *testing.T, tr trial) *failover {
-	batch := tr.first / batchSize
+	batch := tr.first / *batchSize
 	if !*failovers || tr.source.sharded || tr.defect != "" || batch%2 == 0 {
 		return nil
 	}

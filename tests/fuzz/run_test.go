@@ -15,8 +15,6 @@ import (
 	"github.com/penstock-db/penstock/tests/shop"
 )
 
-const batchSize = 10
-
 // trial is one migration of some seeds of one batch.
 type trial struct {
 	source       source
@@ -35,7 +33,7 @@ type migration struct {
 
 // run returns what went wrong, if anything did.
 func (tr trial) run(t *testing.T) string {
-	d := newDice(tr.first/batchSize, 100)
+	d := newDice(tr.first / *batchSize, 100)
 	var source, writable *servers.DB
 	failover := newFailover(t, tr)
 	if failover != nil {
@@ -43,7 +41,7 @@ func (tr trial) run(t *testing.T) string {
 	} else {
 		source = tr.source.database(t)
 	}
-	target := servers.Database(t, servers.Engines[(tr.first/batchSize+2)%len(servers.Engines)])
+	target := servers.Database(t, servers.Engines[(tr.first / *batchSize + 2)%len(servers.Engines)])
 	var families []*family
 	var define, fill []string
 	for seed := tr.first; seed < tr.first+tr.count; seed++ {
@@ -183,8 +181,8 @@ var seedInName = regexp.MustCompile(`\bs(\d+)_`)
 func (tr trial) converge(t *testing.T) {
 	defer func() {
 		if t.Failed() {
-			t.Logf("Replay: go test ./tests/fuzz -run 'TestSeeds/%s' -first %d -seeds %d -failovers=%t -turns=%t",
-				tr.source.name, tr.first, tr.count, *failovers, *turns)
+			t.Logf("Replay: go test ./tests/fuzz -run 'TestSeeds/%s' -first %d -seeds %d -batch %d -failovers=%t -turns=%t",
+				tr.source.name, tr.first, tr.count, *batchSize, *failovers, *turns)
 		}
 	}()
 	failure := tr.run(t)
@@ -202,8 +200,8 @@ func (tr trial) converge(t *testing.T) {
 // convergeAll runs the seeds on every source, batch by batch.
 func convergeAll(t *testing.T, sources []source, first, count int) {
 	for _, from := range sources {
-		for start := first; start < first+count; start = (start/batchSize + 1) * batchSize {
-			tr := trial{source: from, first: start, count: min(first+count, (start/batchSize+1)*batchSize) - start}
+		for start := first; start < first+count; start = (start / *batchSize + 1) * *batchSize {
+			tr := trial{source: from, first: start, count: min(first+count, (start / *batchSize + 1)**batchSize) - start}
 			t.Run(fmt.Sprintf("%s/%d", from.name, start), func(t *testing.T) {
 				t.Parallel()
 				tr.converge(t)

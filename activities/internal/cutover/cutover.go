@@ -107,6 +107,12 @@ func Gate(ctx context.Context, m *migration.Migration, fence bool) (Attempt, err
 		return attempt, err
 	}
 	attempt.Counted = !slices.ContainsFunc(s.Tables, func(t ledger.Table) bool { return unstreamed(t) || t.Plan.Adopted })
+	if attempt.Counted {
+		// Whatever it is refused for is met again in the pause, after the schema is checked.
+		if err := s.PresetCounters(ctx); err != nil && migration.Permanent(ctx, err) == nil {
+			return attempt, err
+		}
+	}
 	for range gateRounds {
 		start := time.Now()
 		if err := catchUp(ctx, m, attempt); err != nil {
@@ -151,12 +157,12 @@ func readSchema(ctx context.Context, m *migration.Migration, attempt Attempt) (*
 
 // Drain waits until the source's last change is applied.
 func Drain(ctx context.Context, m *migration.Migration, attempt Attempt) error {
-	progress, err := follow.AwaitNow(ctx, m)
+	reached, err := follow.AwaitNow(ctx, m)
 	if err != nil {
 		return err
 	}
-	return m.Ledger.Change(ctx, func(_ ledger.Tx, head *ledger.Head) error {
-		head.Attempt.Drained = progress.Applied
+	return m.Ledger.Swap(ctx, reached.Head, func(head *ledger.Head) error {
+		head.Attempt.Drained = reached.Applied
 		head.Attempt.BeginPause(time.Now())
 		return stillOpen(m, attempt, *head)
 	})

@@ -13,11 +13,10 @@ import (
 	"github.com/penstock-db/penstock/internal/fault"
 )
 
-func scope(ctx context.Context, m *migration.Migration) (drivers.FenceScope, error) {
-	var covered drivers.FenceScope
-	err := m.Ledger.Do(ctx, func(tx ledger.Tx) error {
-		head, err := tx.Head(ctx, drivers.Unlocked)
-		if err != nil {
+// scope returns what the fence covers, and the head that says so.
+func scope(ctx context.Context, m *migration.Migration) (covered drivers.FenceScope, head ledger.Head, err error) {
+	err = m.Ledger.Do(ctx, func(tx ledger.Tx) (err error) {
+		if head, err = tx.Head(ctx, drivers.Unlocked); err != nil {
 			return err
 		}
 		tables, err := tx.SharedTables(ctx)
@@ -27,7 +26,7 @@ func scope(ctx context.Context, m *migration.Migration) (drivers.FenceScope, err
 		}
 		return err
 	}, append([]ledger.Want{ledger.WantHead}, ledger.WantTables...)...)
-	return covered, err
+	return covered, head, err
 }
 
 // checkFence refuses, before anything is touched, a fence that cannot be set.
@@ -44,7 +43,7 @@ func describeFence(ctx context.Context, m *migration.Migration) (drivers.FencePl
 	if fence == nil {
 		return drivers.FencePlan{}, drivers.NoFence(m.Source.Server())
 	}
-	covered, err := scope(ctx, m)
+	covered, _, err := scope(ctx, m)
 	if err != nil {
 		return drivers.FencePlan{}, err
 	}
@@ -80,32 +79,35 @@ func awaitTransactions(ctx context.Context, m *migration.Migration, outcome stri
 	}
 }
 
-// arm puts in place what the fence needs, while the source takes writes. The ledger knows of it first.
+// arm puts in place what the fence needs, while the source takes writes.
 func arm(ctx context.Context, m *migration.Migration, attempt Attempt) error {
-	covered, err := scope(ctx, m)
-	if err = cmp.Or(err, awaitTransactions(ctx, m, noFenceSet)); err != nil {
+	if err := awaitTransactions(ctx, m, noFenceSet); err != nil {
 		return err
 	}
-	covered.Attempt = attempt.Number
-	return m.Source.Capabilities().Fence.Arm(ctx, covered, func(ctx context.Context) error {
-		return m.Ledger.Change(ctx, func(_ ledger.Tx, head *ledger.Head) error {
-			head.Attempt.Armed = true
-			return stillOpen(m, attempt, *head)
-		})
+	return recorded(ctx, m, attempt, m.Source.Capabilities().Fence.Arm, func(a *ledger.Attempt) { a.Armed = true })
+}
+
+// Fence stops the writes to the source.
+func Fence(ctx context.Context, m *migration.Migration, attempt Attempt) error {
+	return recorded(ctx, m, attempt, m.Source.Capabilities().Fence.Raise, func(a *ledger.Attempt) {
+		a.Fenced = true
+		a.BeginPause(time.Now())
 	})
 }
 
-// Fence stops the writes to the source. The ledger knows of it first.
-func Fence(ctx context.Context, m *migration.Migration, attempt Attempt) error {
-	covered, err := scope(ctx, m)
+// fenceStep is Arm or Raise of a drivers.Fence.
+type fenceStep = func(context.Context, drivers.FenceScope, func(context.Context) error) error
+
+// recorded takes a step of the fence, of which the ledger knows first.
+func recorded(ctx context.Context, m *migration.Migration, attempt Attempt, step fenceStep, record func(*ledger.Attempt)) error {
+	covered, seen, err := scope(ctx, m)
 	if err != nil {
 		return err
 	}
 	covered.Attempt = attempt.Number
-	return m.Source.Capabilities().Fence.Raise(ctx, covered, func(ctx context.Context) error {
-		return m.Ledger.Change(ctx, func(_ ledger.Tx, head *ledger.Head) error {
-			head.Attempt.Fenced = true
-			head.Attempt.BeginPause(time.Now())
+	return step(ctx, covered, func(ctx context.Context) error {
+		return m.Ledger.Swap(ctx, seen, func(head *ledger.Head) error {
+			record(&head.Attempt)
 			return stillOpen(m, attempt, *head)
 		})
 	})

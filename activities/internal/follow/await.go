@@ -42,17 +42,23 @@ func Await(ctx context.Context, m *migration.Migration, holds func(ledger.Tx, le
 	}
 }
 
+// Reached is the ledger's head, and its count of changes, as they were when a wait ended.
+type Reached struct {
+	Head    ledger.Head
+	Applied int64
+}
+
 // AwaitNow waits until the applier has passed all that the source has committed so far.
-func AwaitNow(ctx context.Context, m *migration.Migration) (ledger.Progress, error) {
-	var reached ledger.Progress
+func AwaitNow(ctx context.Context, m *migration.Migration) (reached Reached, err error) {
 	log := m.Log()
 	now, err := log.Mark(ctx, m.Owner())
 	if err != nil {
 		return reached, err
 	}
-	err = Await(ctx, m, func(_ ledger.Tx, progress ledger.Progress) (bool, error) {
-		reached = progress
-		return log.Reached(progress.Position, now), nil
+	err = Await(ctx, m, func(tx ledger.Tx, progress ledger.Progress) (_ bool, err error) {
+		reached.Applied = progress.Applied
+		reached.Head, err = tx.Head(ctx, drivers.Unlocked)
+		return log.Reached(progress.Position, now), err
 	})
 	return reached, err
 }
@@ -146,8 +152,8 @@ func mismatch(ctx context.Context, tx ledger.Tx) (*Mismatch, error) {
 // Prove is objects.Prove beside the applier.
 func Prove(ctx context.Context, m *migration.Migration, occasion objects.Occasion) error {
 	return objects.Prove(ctx, m, occasion, func(ctx context.Context) (int64, error) {
-		progress, err := AwaitNow(ctx, m)
-		return progress.Applied, err
+		reached, err := AwaitNow(ctx, m)
+		return reached.Applied, err
 	})
 }
 

@@ -32,6 +32,7 @@ var (
 	WantOverview = overview.All()
 	WantForeign  = foreignWrites.First(1)
 	WantRepairs  = repairs.All()
+	WantReports  = reports.All()
 	// WantChecks is in the order in which the applier passes a key on, so that none is missed on its way.
 	WantChecks  = []Want{Unchecked.First(QueuePage), Differing.First(1), states.All()}
 	WantTables  = []Want{states.All(), plans.All()}
@@ -61,6 +62,7 @@ type expectation struct {
 type ahead struct {
 	expected []expectation
 	read     map[shelf]lot
+	held     held
 	cache    *Cache
 	server   string
 }
@@ -86,23 +88,37 @@ func (a *ahead) expects(at shelf) bool {
 // Put implements drivers.Records.
 func (tx Tx) Put(ctx context.Context, records ...drivers.Record) error {
 	for _, record := range records {
-		delete(tx.ahead.read, shelf{record.Migration, record.Kind})
+		tx.ahead.written(shelf{record.Migration, record.Kind})
+		tx.ahead.held.put(record)
 	}
 	return tx.Tx.Put(ctx, records...)
 }
 
 // Remove implements drivers.Records.
 func (tx Tx) Remove(ctx context.Context, migration, kind string, keys []string) error {
-	delete(tx.ahead.read, shelf{migration, kind})
+	tx.ahead.written(shelf{migration, kind})
+	delete(tx.ahead.held, shelf{migration, kind})
 	return tx.Tx.Remove(ctx, migration, kind, keys)
+}
+
+// written has the next read of the shelf ask for its records at once, and not first for their sum.
+func (a *ahead) written(at shelf) {
+	if delete(a.read, at); a.cache != nil {
+		a.cache.lots.forget(cacheKey{a.server, at})
+	}
 }
 
 // ask returns the records of one kind that the ask selects.
 func (tx Tx) ask(ctx context.Context, kind string, ask drivers.Ask) ([]drivers.Record, error) {
 	a, at := tx.ahead, shelf{tx.id, kind}
 	if ask.Migration, ask.Kinds = tx.id, []string{kind}; ask.Lock != drivers.Unlocked {
+		if records, locked := a.held.answer(ask); locked {
+			return records, nil
+		}
 		clear(a.read)
-		return tx.fetch(ctx, &ask)
+		records, err := tx.fetch(ctx, &ask)
+		a.held.take(ask.Lock, records)
+		return records, err
 	}
 	if a.expects(at) {
 		if _, err := tx.fetch(ctx, nil); err != nil {

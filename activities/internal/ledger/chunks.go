@@ -52,6 +52,16 @@ const ChunkRoles = "chunk-"
 // Role is the role of the chunk's writer.
 func (c Chunk) Role() string { return ChunkRoles + strconv.Itoa(c.Number) }
 
+// LockChunk takes at once all the locks that the record of a chunk needs. The head's comes before any other, for everyone.
+func (tx Tx) LockChunk(ctx context.Context, chunk Chunk, tables []State) error {
+	keys := make([]string, len(tables))
+	for i, table := range tables {
+		keys[i] = Number(table.Number)
+	}
+	return tx.lock(ctx, heads.locking(tx, drivers.Shared, only), Pending.locking(tx, drivers.Exclusive, chunk.Key()),
+		states.locking(tx, drivers.Exclusive, keys...), tallies.locking(tx, drivers.Exclusive, only))
+}
+
 // Finish moves a chunk from Pending to Done. It fails with ErrSuperseded if another has.
 func (tx Tx) Finish(ctx context.Context, chunk Chunk) error {
 	_, pending, err := Pending.Get(ctx, tx, chunk.Key(), drivers.Exclusive)

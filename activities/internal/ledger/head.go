@@ -1,7 +1,9 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -200,6 +202,39 @@ func (tx Tx) Head(ctx context.Context, lock drivers.Lock) (Head, error) {
 // Change locks the head, lets change alter it, and saves it, in a transaction of its own.
 func (l *Ledger) Change(ctx context.Context, change func(Tx, *Head) error, wants ...Want) error {
 	return l.Do(ctx, changing(ctx, change), wants...)
+}
+
+// Swap is Change for the head alone. While that is still as it was seen, it takes one round trip. change may run twice.
+func (l *Ledger) Swap(ctx context.Context, seen Head, change func(*Head) error) error {
+	var next Head
+	was, err := l.record(seen)
+	if err = cmp.Or(err, json.Unmarshal(was.Value, &next)); err != nil {
+		return err
+	}
+	if change(&next) == nil {
+		if swapped, err := l.replace(ctx, was, next); swapped || err != nil {
+			return err
+		}
+	}
+	return l.Change(ctx, func(_ Tx, head *Head) error { return change(head) })
+}
+
+func (l *Ledger) record(head Head) (drivers.Record, error) {
+	value, err := json.Marshal(head)
+	return drivers.Record{Migration: l.id, Kind: string(heads), Key: only, Value: value}, err
+}
+
+func (l *Ledger) replace(ctx context.Context, was drivers.Record, next Head) (bool, error) {
+	record, err := l.record(next)
+	if err != nil {
+		return false, err
+	}
+	session, err := l.target.Connect(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = session.Close() }() // the commit has decided the outcome
+	return session.Replace(ctx, was, record.Value)
 }
 
 func changing(ctx context.Context, change func(Tx, *Head) error) func(Tx) error {

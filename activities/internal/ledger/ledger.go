@@ -3,10 +3,12 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/penstock-db/penstock/drivers"
 )
@@ -51,7 +53,7 @@ type Tx struct {
 func (l *Ledger) begin(ctx context.Context, session drivers.Session) (Tx, error) {
 	begun, err := session.Begin(ctx)
 	return Tx{Tx: begun, id: l.id, ahead: &ahead{
-		read: map[shelf]lot{}, cache: l.cache, server: l.target.Server().Exact(),
+		read: map[shelf]lot{}, held: held{}, cache: l.cache, server: l.target.Server().Exact(),
 	}}, err
 }
 
@@ -101,6 +103,16 @@ func (k Kind[T]) Get(ctx context.Context, tx Tx, key string, lock drivers.Lock) 
 		return *new(T), false, err
 	}
 	return values[0], true, nil
+}
+
+// Each returns a value for each key, which is zero where there is no record.
+func (k Kind[T]) Each(ctx context.Context, tx Tx, keys []string) ([]T, error) {
+	records, err := tx.ask(ctx, string(k), drivers.Ask{Keys: keys})
+	values := make([]T, len(keys))
+	for _, record := range records {
+		err = cmp.Or(err, k.decode(record.Value, &values[slices.Index(keys, record.Key)]))
+	}
+	return values, err
 }
 
 // single returns the one record of its kind, which is zero if it was never put.

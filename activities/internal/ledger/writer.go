@@ -3,8 +3,10 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/penstock-db/penstock/drivers"
 )
@@ -26,29 +28,54 @@ type Writer struct {
 	epoch  int64
 }
 
+// Roll is the head and the recorded writers, as one read found them. The zero Roll has read nothing.
+type Roll struct {
+	Head    Head
+	writers []enlisted
+}
+
+// WantRoll is what Tx.Roll needs.
+var WantRoll = []Want{heads.All(), writers.All()}
+
+// Roll reads it.
+func (tx Tx) Roll(ctx context.Context) (roll Roll, err error) {
+	tx.Expect(WantRoll...)
+	if roll.Head, err = tx.Head(ctx, drivers.Unlocked); err == nil {
+		roll.writers, err = writers.List(ctx, tx, "", 0)
+	}
+	return roll, err
+}
+
+// sessions returns that of the writer in the role, if there is one.
+func (r Roll) sessions(role string) (ids []string) {
+	for _, writer := range r.writers {
+		if writer.Role == role {
+			ids = append(ids, writer.Session)
+		}
+	}
+	return ids
+}
+
 // Enlist ends the last writer in the role, and records a new one for the epoch.
 func (l *Ledger) Enlist(ctx context.Context, role string, epoch int64) (*Writer, error) {
+	return l.EnlistFrom(ctx, Roll{}, role, epoch, nil)
+}
+
+// EnlistFrom is Enlist, in one round trip while the ledger is as it was seen. may, unless it is nil, must also accept the head.
+func (l *Ledger) EnlistFrom(ctx context.Context, seen Roll, role string, epoch int64, may func(Head) error) (*Writer, error) {
 	session, err := l.target.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	w := &Writer{Session: session, ledger: l, role: role, epoch: epoch}
-	err = l.on(ctx, session, func(tx Tx) error {
-		if _, err := w.check(ctx, tx, drivers.Unlocked); err != nil {
-			return err
+	err = w.enlist(ctx, seen, func(head Head) error {
+		if head.Epoch != epoch {
+			return ErrSuperseded
+		} else if may != nil {
+			return may(head)
 		}
-		last, found, err := writers.Get(ctx, tx, role, drivers.Unlocked)
-		if err == nil && found {
-			err = l.target.End(ctx, last.Session)
-		}
-		if err != nil {
-			return err
-		}
-		if _, err := w.Check(ctx, tx); err != nil {
-			return err
-		}
-		return writers.Put(ctx, tx, role, enlisted{Role: role, Session: session.ID()})
-	}, heads.All(), writers.All())
+		return nil
+	})
 	if err != nil {
 		_ = session.Close()
 		return nil, err
@@ -56,13 +83,49 @@ func (l *Ledger) Enlist(ctx context.Context, role string, epoch int64) (*Writer,
 	return w, nil
 }
 
-// Check holds the head, shared, until the transaction ends, and fails if the writer may not commit.
-func (w *Writer) Check(ctx context.Context, tx Tx) (Head, error) {
-	return w.check(ctx, tx, drivers.Shared)
+func (w *Writer) enlist(ctx context.Context, seen Roll, may func(Head) error) error {
+	if done, err := w.claim(ctx, seen, may); done || err != nil {
+		return err
+	}
+	// The last writer may be frozen with a lock, so it is ended before any is asked for.
+	err := w.ledger.on(ctx, w.Session, func(tx Tx) (err error) {
+		seen, err = tx.Roll(ctx)
+		return cmp.Or(err, may(seen.Head))
+	})
+	if err != nil {
+		return err
+	}
+	if done, err := w.claim(ctx, seen, may); done || err != nil {
+		return err
+	}
+	if err := w.ledger.target.End(ctx, seen.sessions(w.role)...); err != nil {
+		return err
+	}
+	return w.ledger.on(ctx, w.Session, func(tx Tx) error {
+		head, err := tx.Head(ctx, drivers.Shared)
+		if err = cmp.Or(err, may(head)); err != nil {
+			return err
+		}
+		return writers.Put(ctx, tx, w.role, enlisted{Role: w.role, Session: w.ID()})
+	})
 }
 
-func (w *Writer) check(ctx context.Context, tx Tx, lock drivers.Lock) (Head, error) {
-	head, err := tx.Head(ctx, lock)
+// claim records the writer if its role is vacant, and the head is still as it was seen.
+func (w *Writer) claim(ctx context.Context, seen Roll, may func(Head) error) (bool, error) {
+	if vacant := seen.Head.Format != 0 && seen.sessions(w.role) == nil && may(seen.Head) == nil; !vacant {
+		return false, nil
+	}
+	head, err := w.ledger.record(seen.Head)
+	value, unwritten := json.Marshal(enlisted{Role: w.role, Session: w.ID()})
+	if err = cmp.Or(err, unwritten); err != nil {
+		return false, err
+	}
+	return w.ClaimWhile(ctx, head, drivers.Record{Migration: w.ledger.id, Kind: string(writers), Key: w.role, Value: value})
+}
+
+// Check holds the head, shared, until the transaction ends, and fails if the writer may not commit.
+func (w *Writer) Check(ctx context.Context, tx Tx) (Head, error) {
+	head, err := tx.Head(ctx, drivers.Shared)
 	if err == nil && head.Epoch != w.epoch {
 		err = ErrSuperseded
 	}
@@ -114,29 +177,39 @@ func (tx Tx) Writers(ctx context.Context, prefix string) (int, error) {
 }
 
 // TakeOver starts a new epoch if change agrees, and returns the new head. When it returns,
-// every earlier writer's connection is gone.
+// every earlier writer's connection is gone, so the head is a whole Roll.
 func (l *Ledger) TakeOver(ctx context.Context, change func(Tx, *Head) error, wants ...Want) (Head, error) {
 	return l.TakeOverIf(ctx, func(Head) error { return nil }, change, wants...)
 }
 
 // TakeOverIf is TakeOver, which ends nobody if may fails on the head.
 func (l *Ledger) TakeOverIf(ctx context.Context, may func(Head) error, change func(Tx, *Head) error, wants ...Want) (Head, error) {
-	// The first round frees the head's lock; the second meets those who enlisted meanwhile.
-	ended := map[string]bool{}
-	err := l.Do(ctx, func(tx Tx) error {
-		head, err := tx.Head(ctx, drivers.Unlocked)
-		if err = cmp.Or(err, may(head)); err == nil {
-			_, err = l.endWriters(ctx, tx, ended)
-		}
-		return err
-	}, heads.All(), writers.All())
-	if err != nil {
+	seen, err := Read(ctx, l, Tx.Roll)
+	if err = cmp.Or(err, may(seen.Head)); err != nil {
 		return Head{}, err
 	}
+	// The first round frees the head's lock, which is asked for meanwhile. The second meets those who have enlisted since.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	first := make(chan error, 1)
+	go func() {
+		err := l.end(ctx, seen.writers)
+		if first <- err; err != nil {
+			cancel()
+		}
+	}()
+	ended := sync.OnceValue(func() error { return <-first })
 	var taken Head
 	err = l.Change(ctx, func(tx Tx, head *Head) error {
-		roles, err := l.endWriters(ctx, tx, ended)
-		if err != nil {
+		all, err := writers.List(ctx, tx, "", 0)
+		if err = cmp.Or(err, ended()); err != nil {
+			return err
+		}
+		roles := make([]string, len(all))
+		for i, writer := range all {
+			roles[i] = writer.Role
+		}
+		if err := l.end(ctx, slices.DeleteFunc(all, func(w enlisted) bool { return slices.Contains(seen.writers, w) })); err != nil {
 			return err
 		}
 		head.Epoch++
@@ -146,20 +219,13 @@ func (l *Ledger) TakeOverIf(ctx context.Context, may func(Head) error, change fu
 		taken = *head
 		return writers.Remove(ctx, tx, roles...)
 	}, append(slices.Clip(wants), writers.All())...)
-	return taken, err
+	return taken, cmp.Or(ended(), err)
 }
 
-// endWriters ends those that are not among ended, and adds them.
-func (l *Ledger) endWriters(ctx context.Context, tx Tx, ended map[string]bool) (roles []string, err error) {
-	all, err := writers.List(ctx, tx, "", 0)
-	if err != nil {
-		return nil, err
+func (l *Ledger) end(ctx context.Context, all []enlisted) error {
+	sessions := make([]string, len(all))
+	for i, writer := range all {
+		sessions[i] = writer.Session
 	}
-	var sessions []string
-	for _, writer := range all {
-		if roles = append(roles, writer.Role); !ended[writer.Session] {
-			sessions, ended[writer.Session] = append(sessions, writer.Session), true
-		}
-	}
-	return roles, l.target.End(ctx, sessions...)
+	return l.target.End(ctx, sessions...)
 }

@@ -40,7 +40,7 @@ func startBack(ctx context.Context, m *migration.Migration, last ledger.Head, ru
 	if last.Next.Closed != "" {
 		return nil, Started{}, nil
 	}
-	if started.Work, err = revise.Prepare(ctx, back, run, asked); err == nil {
+	if started.Work, err = revise.Prepare(ctx, back, run, asked, nil); err == nil {
 		err = reverse.Reguard(ctx, m, back, *last.Next)
 	}
 	return back, started, err

@@ -35,8 +35,9 @@ type Started struct {
 type DoneError struct{ *drivers.Refusal }
 
 // Start begins a pass through the steps, and returns the leg that they work on. first says that it is the run's
-// first, which may start an aborted migration again; asked, that an operator wants it.
-func Start(ctx context.Context, m *migration.Migration, run ledger.Run, first, asked bool) (leg *migration.Migration, started Started, err error) {
+// first, which may start an aborted migration again; asked, that an operator wants it. admitted is Admit's, or nil.
+func Start(ctx context.Context, m *migration.Migration, run ledger.Run, first, asked bool, admitted *revise.Draft,
+) (leg *migration.Migration, started Started, err error) {
 	head, found, err := m.Ledger.Head(ctx)
 	if err == nil && first && m.Spec.Refresh && head.Sealed {
 		started.Work, err = refresh(ctx, m, head, run)
@@ -67,8 +68,10 @@ func Start(ctx context.Context, m *migration.Migration, run ledger.Run, first, a
 		started.Turns = head.Next != nil
 	}
 	if err == nil && !started.Sealed {
-		started.Turns = m.Spec.Reverse
-		started.Work, err = revise.Prepare(ctx, m, run, first || asked)
+		if started.Turns = m.Spec.Reverse; found {
+			admitted = nil
+		}
+		started.Work, err = revise.Prepare(ctx, m, run, first || asked, admitted)
 	}
 	return m, started, err
 }
@@ -85,7 +88,7 @@ func refresh(ctx context.Context, m *migration.Migration, head ledger.Head, run 
 	if err != nil {
 		return revise.Work{}, err
 	}
-	return revise.Prepare(ctx, m, run, true)
+	return revise.Prepare(ctx, m, run, true, nil)
 }
 
 // tidy undoes what the last cutover has left, unless that turns out to have sealed.
@@ -105,39 +108,42 @@ func tidy(ctx context.Context, m *migration.Migration, head ledger.Head, run led
 	return sealed, err
 }
 
-// Admit refuses a spec that Start would refuse at once. The migration goes on as it was.
-func Admit(ctx context.Context, m *migration.Migration) error {
-	head, _, err := m.Ledger.Head(ctx)
+// Admit refuses a spec that Start would refuse at once. The migration goes on as it was. Of a new one, it returns the plan.
+func Admit(ctx context.Context, m *migration.Migration) (*revise.Draft, error) {
+	head, found, err := m.Ledger.Head(ctx)
 	if err == nil {
 		err = revise.CheckRefresh(ctx, m, head, nil)
 	}
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case head.Sealed && m.Spec.Refresh:
 	case head.Turns() || head.Turned():
-		return checkTurned(m, head)
+		return nil, checkTurned(m, head)
 	case head.Sealed:
-		return checkSealed(ctx, m, head)
+		return nil, checkSealed(ctx, m, head)
 	}
-	review, err := preview(ctx, m, head)
+	draft, err := preview(ctx, m, head)
 	if err == nil {
-		err = revise.Refused(ctx, m, review)
+		err = revise.Refused(ctx, m, draft.Review)
 	}
 	if err != nil && (head.Attempt.Fenced || head.Attempt.Open && head.OwedHooks != nil) {
 		// It is transient so that the spec which set the fence may run as far as to lift it.
-		return drivers.Transient(fmt.Errorf("%w\nA cutover has fenced the source, or was about to. If nothing runs it, finish or undo it: penstock replay %s", err, m.ID))
+		err = drivers.Transient(fmt.Errorf("%w\nA cutover has fenced the source, or was about to. If nothing runs it, finish or undo it: penstock replay %s", err, m.ID))
 	}
-	return err
+	if err != nil || found {
+		return nil, err
+	}
+	return draft, nil
 }
 
-func preview(ctx context.Context, m *migration.Migration, head ledger.Head) (*revise.Review, error) {
+func preview(ctx context.Context, m *migration.Migration, head ledger.Head) (*revise.Draft, error) {
 	if head.Phase != spec.PhaseAborted && len(m.Secret) > 0 {
 		if err := m.CheckKey(head, m.Spec.Redact); err != nil {
 			return nil, err
 		}
 	}
-	return revise.Plan(ctx, m, true)
+	return revise.NewDraft(ctx, m, true)
 }
 
 // Replay is load.Replay for a migration that nothing runs. It records nothing if the plan would be refused all the
@@ -145,9 +151,9 @@ func preview(ctx context.Context, m *migration.Migration, head ledger.Head) (*re
 func Replay(ctx context.Context, m *migration.Migration, request spec.Replay) error {
 	head, _, err := m.Ledger.Head(ctx)
 	if err == nil && request != (spec.Replay{}) && !head.Sealed && !m.Source.Capabilities().Files {
-		var review *revise.Review
-		if review, err = preview(ctx, m, head); err == nil && !review.Result.Stopped {
-			err = review.Plan.Refused()
+		var draft *revise.Draft
+		if draft, err = preview(ctx, m, head); err == nil && !draft.Review.Result.Stopped {
+			err = draft.Review.Plan.Refused()
 		}
 	}
 	if err != nil {

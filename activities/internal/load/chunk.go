@@ -154,7 +154,13 @@ func copyPiece(ctx context.Context, m *migration.Migration, tx ledger.Tx, p *pie
 }
 
 func record(ctx context.Context, writer *ledger.Writer, tx ledger.Tx, chunk ledger.Chunk, pieces []piece) error {
-	// The head's lock comes before any other, for everyone.
+	states := make([]ledger.State, len(pieces))
+	for i, p := range pieces {
+		states[i] = p.State
+	}
+	if err := tx.LockChunk(ctx, chunk, states); err != nil {
+		return err
+	}
 	if _, err := writer.Check(ctx, tx); err != nil {
 		return err
 	}
@@ -162,10 +168,6 @@ func record(ctx context.Context, writer *ledger.Writer, tx ledger.Tx, chunk ledg
 	chunk.Again = false
 	if err := tx.Finish(ctx, chunk); err != nil {
 		return err
-	}
-	states := make([]ledger.State, len(pieces))
-	for i, p := range pieces {
-		states[i] = p.State
 	}
 	err := tx.ChangeEach(ctx, states, func(i int, state *ledger.State) {
 		p := &pieces[i]

@@ -38,9 +38,12 @@ type Work struct {
 
 // Prepare plans the migration and makes the ledger and the target's tables agree with the plan.
 // It serves the first run, a rerun, a replay and a schema change alike. asked says that an operator wants it.
-func Prepare(ctx context.Context, m *migration.Migration, run ledger.Run, asked bool) (Work, error) {
+// admitted may be given if the migration has no ledger yet.
+func Prepare(ctx context.Context, m *migration.Migration, run ledger.Run, asked bool, admitted *Draft) (Work, error) {
 	r := revision{m: m, run: run}
-	if err := r.replan(ctx, asked); err != nil {
+	if asked && admitted.serves(m) {
+		r.review, r.stamp = admitted.Review, admitted.stamp
+	} else if err := r.replan(ctx, asked); err != nil {
 		return Work{}, err
 	}
 	// The way back has its ledger from the seal, and one that was given up must not get another.
@@ -53,7 +56,7 @@ func Prepare(ctx context.Context, m *migration.Migration, run ledger.Run, asked 
 	if err != nil {
 		return Work{}, err
 	}
-	if r.writer, err = m.Ledger.Enlist(ctx, "prepare", head.Epoch); err != nil {
+	if r.writer, err = m.Ledger.EnlistFrom(ctx, ledger.Roll{Head: head}, "prepare", head.Epoch, nil); err != nil {
 		return Work{}, err
 	}
 	defer r.writer.Release()
@@ -79,15 +82,12 @@ func Prepare(ctx context.Context, m *migration.Migration, run ledger.Run, asked 
 	return r.apply(ctx)
 }
 
-func (r *revision) replan(ctx context.Context, asked bool) (err error) {
-	if r.m.Spec.Live() {
-		if r.stamp, err = r.m.Stamp(ctx); err != nil {
-			return err
-		}
-	}
-	if r.review, err = Plan(ctx, r.m, asked); err != nil {
+func (r *revision) replan(ctx context.Context, asked bool) error {
+	draft, err := NewDraft(ctx, r.m, asked)
+	if err != nil {
 		return err
 	}
+	r.review, r.stamp = draft.Review, draft.stamp
 	return Refused(ctx, r.m, r.review)
 }
 

@@ -41,7 +41,7 @@ func (s *Schema) run(ctx context.Context, wanted func(drivers.Step) bool, stages
 		for i := range writers[:min(len(writers), len(batches))] {
 			group.Go(func() (err error) {
 				if writers[i] == nil {
-					if writers[i], err = s.m.Ledger.Enlist(inner, "build-"+strconv.Itoa(i), s.Head.Epoch); err != nil {
+					if writers[i], err = s.Enlist(inner, "build-"+strconv.Itoa(i)); err != nil {
 						return err
 					}
 				}

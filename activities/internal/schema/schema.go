@@ -19,6 +19,8 @@ type Schema struct {
 	m *migration.Migration
 	// Head is the ledger's as it was when the schema was read.
 	Head   ledger.Head
+	roll   ledger.Roll
+	preset ledger.Preset
 	steps  []drivers.Step
 	ours   []plan.Owned
 	asides []plan.Aside
@@ -36,7 +38,11 @@ const tightening = "tightening"
 func Read(ctx context.Context, m *migration.Migration) (*Schema, error) {
 	s := &Schema{m: m, tables: map[drivers.Name]ledger.Table{}}
 	err := m.Ledger.Do(ctx, func(tx ledger.Tx) (err error) {
-		if s.Head, err = tx.Head(ctx, drivers.Unlocked); err != nil {
+		if s.roll, err = tx.Roll(ctx); err != nil {
+			return err
+		}
+		s.Head = s.roll.Head
+		if s.preset, err = tx.Preset(ctx); err != nil {
 			return err
 		}
 		if s.Tables, err = tx.SharedTables(ctx); err != nil {
@@ -53,7 +59,7 @@ func Read(ctx context.Context, m *migration.Migration) (*Schema, error) {
 		s.steps = slices.DeleteFunc(s.steps, func(step drivers.Step) bool { return step.Object.Kind != "" }) // objects makes those
 		s.steps = append(s.steps, plan.Restoring(s.ours)...)
 		return err
-	}, append([]ledger.Want{ledger.WantHead}, ledger.WantSchema...)...)
+	}, slices.Concat(ledger.WantRoll, []ledger.Want{ledger.WantPreset}, ledger.WantSchema)...)
 	for _, table := range s.Tables {
 		if s.tables[table.Plan.From.Name] = table; table.Amended && !table.Plan.Adopted {
 			for _, step := range m.Target.Tighten(&table.Plan.To) {
@@ -239,7 +245,7 @@ func (s *Schema) mark(ctx context.Context, built bool, set func(*ledger.State)) 
 
 // Enlist records a writer beside the applier, in the epoch in which the schema was read.
 func (s *Schema) Enlist(ctx context.Context, role string) (*ledger.Writer, error) {
-	return s.m.Ledger.Enlist(ctx, role, s.Head.Epoch)
+	return s.m.Ledger.EnlistFrom(ctx, s.roll, role, s.Head.Epoch, nil)
 }
 
 // Prove holds the rows, as they are now, to the constraints of the target's own tables. It may run

@@ -42,7 +42,7 @@ func (m Migration) Begin(ctx context.Context) (int, error) {
 	err := m.of.Read(ctx, func(tx ledger.Tx) (err error) {
 		all, err = tx.Tables(ctx)
 		return err
-	})
+	}, ledger.WantTables...)
 	if err != nil {
 		return 0, err
 	}
@@ -107,6 +107,6 @@ func (m Migration) Conclude(ctx context.Context, parts int) (summary spec.Verify
 			err = tx.PutCheck(ctx, string(m.Run.Depth), began)
 		}
 		return cmp.Or(err, tx.PutReport(ctx, ledger.OfLoad, whole))
-	})
+	}, ledger.WantStates, ledger.WantReports)
 	return summary, err
 }

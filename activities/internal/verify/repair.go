@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -18,16 +17,16 @@ type place struct{ part, piece int }
 // comparison says whether they are equal now.
 func (p Run) Repair(ctx context.Context, parts int, mender repair.Repair) error {
 	differing := map[int][]place{}
-	for number := range parts {
-		outcomes, err := get[[]outcome](ctx, p.Store, kindOutcome, number)
-		if err != nil && !errors.Is(err, ErrLost) {
-			return err
-		}
+	err := p.eachPart(ctx, parts, func(number int, outcomes []outcome) error {
 		for i, o := range outcomes {
 			if o.differs() {
 				differing[o.Number] = append(differing[o.Number], place{number, i})
 			}
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	numbers := slices.Sorted(maps.Keys(differing))
 	works, pieces := make([]repair.Work, len(numbers)), make([][]piece, len(numbers))

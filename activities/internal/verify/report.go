@@ -33,10 +33,9 @@ func (p Run) Results(ctx context.Context, parts int) (results []Result, began ti
 	}
 	sums := map[int]*outcome{}
 	listedInAll := 0
-	for number := range parts {
-		outcomes, err := p.outcomes(ctx, number)
-		if err != nil {
-			return nil, began, err
+	err = p.eachPart(ctx, parts, func(number int, outcomes []outcome) (err error) {
+		if outcomes == nil {
+			outcomes, err = p.uncompared(ctx, number)
 		}
 		for _, o := range outcomes {
 			if sum := sums[o.Number]; sum != nil {
@@ -48,6 +47,10 @@ func (p Run) Results(ctx context.Context, parts int) (results []Result, began ti
 			}
 			sums[o.Number] = &o
 		}
+		return err
+	})
+	if err != nil {
+		return nil, began, err
 	}
 	for _, sum := range sums {
 		results = append(results, sum.result())
@@ -56,11 +59,32 @@ func (p Run) Results(ctx context.Context, parts int) (results []Result, began ti
 	return results, began, nil
 }
 
-func (p Run) outcomes(ctx context.Context, number int) ([]outcome, error) {
-	outcomes, err := get[[]outcome](ctx, p.Store, kindOutcome, number)
-	if !errors.Is(err, ErrLost) {
-		return outcomes, err
+// partsAtOnce is how many parts' outcomes share a read.
+const partsAtOnce = 100
+
+// eachPart visits the outcomes of so many parts, which are nil for one that has none.
+func (p Run) eachPart(ctx context.Context, parts int, visit func(number int, outcomes []outcome) error) error {
+	numbers := make([]int, parts)
+	for i := range numbers {
+		numbers[i] = i
 	}
+	for some := range slices.Chunk(numbers, partsAtOnce) {
+		found, err := p.Store.Get(ctx, kindOutcome, some...)
+		for i := 0; err == nil && i < len(some); i++ {
+			outcomes, lost := decode[[]outcome](found[i])
+			if lost != nil {
+				outcomes = nil
+			}
+			err = visit(some[i], outcomes)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p Run) uncompared(ctx context.Context, number int) (outcomes []outcome, err error) {
 	pieces, err := get[part](ctx, p.Store, kindPart, number)
 	for _, piece := range pieces {
 		o := outcome{Number: piece.Number, Generation: piece.Generation}

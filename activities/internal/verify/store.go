@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,16 +11,22 @@ import (
 	"path/filepath"
 
 	"github.com/penstock-db/penstock/activities/internal/ledger"
-	"github.com/penstock-db/penstock/drivers"
 )
 
 // Store keeps the numbered records of one verification.
 type Store interface {
-	// Reset removes them all.
-	Reset(ctx context.Context) error
-	Put(ctx context.Context, kind string, number int, value json.RawMessage) error
-	// Get fails with ErrLost if there is no such record.
-	Get(ctx context.Context, kind string, number int) (json.RawMessage, error)
+	// Reset removes them all, and keeps these in their place.
+	Reset(ctx context.Context, records ...Record) error
+	Put(ctx context.Context, record Record) error
+	// Get returns a value for each number, which is nil where there is no such record.
+	Get(ctx context.Context, kind string, numbers ...int) ([]json.RawMessage, error)
+}
+
+// Record is one of a Store's.
+type Record struct {
+	Kind   string
+	Number int
+	Value  json.RawMessage
 }
 
 // ErrLost says that a store lacks a record: it is another worker's, or has been emptied.
@@ -31,17 +38,30 @@ const (
 	kindOutcome = "outcome"
 )
 
-func put[T any](ctx context.Context, store Store, kind string, number int, value T) error {
+func newRecord[T any](kind string, number int, value T) (Record, error) {
 	encoded, err := json.Marshal(value)
+	return Record{kind, number, encoded}, err
+}
+
+func put[T any](ctx context.Context, store Store, kind string, number int, value T) error {
+	record, err := newRecord(kind, number, value)
 	if err != nil {
 		return err
 	}
-	return store.Put(ctx, kind, number, encoded)
+	return store.Put(ctx, record)
 }
 
+// get fails with ErrLost if there is no such record.
 func get[T any](ctx context.Context, store Store, kind string, number int) (value T, err error) {
-	encoded, err := store.Get(ctx, kind, number)
-	if err == nil && json.Unmarshal(encoded, &value) != nil {
+	found, err := store.Get(ctx, kind, number)
+	if err != nil {
+		return value, err
+	}
+	return decode[T](found[0])
+}
+
+func decode[T any](encoded json.RawMessage) (value T, err error) {
+	if json.Unmarshal(encoded, &value) != nil {
 		err = ErrLost // the parser's message may quote a key
 	}
 	return value, err
@@ -54,34 +74,37 @@ func (f Folder) path(kind string, number int) string {
 	return filepath.Join(string(f), fmt.Sprintf("%s-%d.json", kind, number))
 }
 
-// Reset leaves the folder empty.
-func (f Folder) Reset(context.Context) error {
-	if err := os.RemoveAll(string(f)); err != nil {
-		return err
+// Reset leaves the folder with just these records.
+func (f Folder) Reset(ctx context.Context, records ...Record) error {
+	err := cmp.Or(os.RemoveAll(string(f)), os.MkdirAll(string(f), 0o700))
+	for i := 0; err == nil && i < len(records); i++ {
+		err = f.Put(ctx, records[i])
 	}
-	return os.MkdirAll(string(f), 0o700)
+	return err
 }
 
 // Put replaces a record in one step.
-func (f Folder) Put(_ context.Context, kind string, number int, value json.RawMessage) error {
+func (f Folder) Put(_ context.Context, record Record) error {
 	file, err := os.CreateTemp(string(f), "new-")
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(value)
+	_, err = file.Write(record.Value)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), f.path(kind, number))
+	return os.Rename(file.Name(), f.path(record.Kind, record.Number))
 }
 
-// Get returns a record.
-func (f Folder) Get(_ context.Context, kind string, number int) (json.RawMessage, error) {
-	value, err := os.ReadFile(f.path(kind, number))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = ErrLost
+// Get implements Store.
+func (f Folder) Get(_ context.Context, kind string, numbers ...int) (values []json.RawMessage, err error) {
+	values = make([]json.RawMessage, len(numbers))
+	for i, number := range numbers {
+		if values[i], err = os.ReadFile(f.path(kind, number)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
-	return value, err
+	return values, nil
 }
 
 // InLedger returns a Store in a migration's ledger.
@@ -98,20 +121,26 @@ var (
 	dryRunRecords = ledger.Working[json.RawMessage]("dry-run")
 )
 
-func (l inLedger) Reset(ctx context.Context) error {
-	return l.Do(ctx, func(tx ledger.Tx) error { return l.kind.Clear(ctx, tx) })
-}
+func key(kind string, number int) string { return kind + "-" + ledger.Number(number) }
 
-func (l inLedger) Put(ctx context.Context, kind string, number int, value json.RawMessage) error {
-	return l.Do(ctx, func(tx ledger.Tx) error { return l.kind.Put(ctx, tx, kind+"-"+ledger.Number(number), value) })
-}
-
-func (l inLedger) Get(ctx context.Context, kind string, number int) (json.RawMessage, error) {
-	return ledger.Read(ctx, l.Ledger, func(tx ledger.Tx, ctx context.Context) (json.RawMessage, error) {
-		value, found, err := l.kind.Get(ctx, tx, kind+"-"+ledger.Number(number), drivers.Unlocked)
-		if err == nil && !found {
-			err = ErrLost
+func (l inLedger) Reset(ctx context.Context, records ...Record) error {
+	return l.Do(ctx, func(tx ledger.Tx) error {
+		err := l.kind.Clear(ctx, tx)
+		for _, record := range records {
+			err = cmp.Or(err, l.kind.Put(ctx, tx, key(record.Kind, record.Number), record.Value))
 		}
-		return value, err
+		return err
 	})
+}
+
+func (l inLedger) Put(ctx context.Context, record Record) error {
+	return l.Do(ctx, func(tx ledger.Tx) error { return l.kind.Put(ctx, tx, key(record.Kind, record.Number), record.Value) })
+}
+
+func (l inLedger) Get(ctx context.Context, kind string, numbers ...int) ([]json.RawMessage, error) {
+	keys := make([]string, len(numbers))
+	for i, number := range numbers {
+		keys[i] = key(kind, number)
+	}
+	return ledger.Read(ctx, l.Ledger, func(tx ledger.Tx, ctx context.Context) ([]json.RawMessage, error) { return l.kind.Each(ctx, tx, keys) })
 }

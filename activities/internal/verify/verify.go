@@ -105,18 +105,19 @@ func (p Run) Begin(ctx context.Context, tables []Table, chunkRows int64) (int, e
 	if len(shared) > 0 {
 		parts = append(parts, shared)
 	}
-	if err := p.Store.Reset(ctx); err != nil {
-		return 0, err
+	return len(parts), p.save(ctx, began, parts)
+}
+
+func (p Run) save(ctx context.Context, began time.Time, parts []part) (err error) {
+	records := make([]Record, len(parts)+1)
+	records[len(parts)], err = newRecord(kindStart, 0, began)
+	for i := 0; err == nil && i < len(parts); i++ {
+		records[i], err = newRecord(kindPart, i, parts[i])
 	}
-	if err := put(ctx, p.Store, kindStart, 0, began); err != nil {
-		return 0, err
+	if err != nil {
+		return err
 	}
-	for i, next := range parts {
-		if err := put(ctx, p.Store, kindPart, i, next); err != nil {
-			return 0, err
-		}
-	}
-	return len(parts), nil
+	return p.Store.Reset(ctx, records...)
 }
 
 // defers reports whether the table is stale by design until its last load, after which it is compared.

@@ -51,7 +51,7 @@ type Applier struct {
 	waiting *ledger.Progress
 }
 
-// Start starts the stream, for the epoch of the head.
+// Start starts the stream. head is that of a takeover.
 func Start(ctx context.Context, m *migration.Migration, head ledger.Head) (*Applier, error) {
 	a := &Applier{m: m, log: m.Log(), Head: head}
 	var stored []ledger.Table
@@ -71,7 +71,7 @@ func Start(ctx context.Context, m *migration.Migration, head ledger.Head) (*Appl
 		a.Progress.Horizon, err = a.log.Mark(ctx, head.Owner)
 	}
 	if err == nil {
-		a.writer, err = m.Ledger.Enlist(ctx, "applier", head.Epoch)
+		a.writer, err = m.Ledger.EnlistFrom(ctx, ledger.Roll{Head: head}, "applier", head.Epoch, nil)
 	}
 	if err != nil {
 		return nil, err

@@ -57,6 +57,8 @@ func Open(ctx context.Context, endpoint drivers.Endpoint, setup ...string) (*Poo
 	if address.only {
 		p.server.Only = drivers.NewDatabases(address.path...)
 	}
+	// To prepare a query takes a round trip, and keeps a plan that was made for another number of tables.
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	options.ConnConfig = config
 	options.MaxConns = mostConnections
 	options.MaxConnIdleTime = time.Minute

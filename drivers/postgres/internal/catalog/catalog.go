@@ -6,13 +6,19 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/penstock-db/penstock/drivers"
 	"github.com/penstock-db/penstock/drivers/internal/postgres/postgresconn"
 	"github.com/penstock-db/penstock/drivers/postgres/internal/native"
 )
 
-// Read reads everything. db is a repeatable-read transaction on a server of this major version.
-func Read(ctx context.Context, db Querier, major int) (drivers.Catalog, error) {
+// Read reads everything. tx is a repeatable-read transaction on a server of this major version.
+func Read(ctx context.Context, tx pgx.Tx, major int) (drivers.Catalog, error) {
+	db, err := readTogether(ctx, tx, unasked)
+	if err != nil {
+		return drivers.Catalog{}, err
+	}
 	r, err := readTables(ctx, db, major, nil)
 	if err != nil {
 		return drivers.Catalog{}, err

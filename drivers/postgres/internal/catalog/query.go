@@ -46,7 +46,7 @@ type Querier interface {
 
 // exists reports whether a query gives a row.
 func exists(ctx context.Context, db Querier, query string) (bool, error) {
-	rows, _ := db.Query(ctx, "SELECT EXISTS ("+query+"\n)", pgx.QueryExecModeExec) // the rows carry the error
+	rows, _ := db.Query(ctx, "SELECT EXISTS ("+query+"\n)") // the rows carry the error
 	return pgx.CollectOneRow(rows, pgx.RowTo[bool])
 }
 
@@ -61,18 +61,15 @@ func text(name string) (string, error) {
 }
 
 // fetch runs such a query and fills the fields of each T in the order of the columns.
-func fetch[T any](ctx context.Context, db Querier, name string, args ...any) ([]T, error) {
-	sql, err := text(name)
-	if err != nil {
-		return nil, err
+func fetch[T any](ctx context.Context, db Querier, name string, args ...any) (found []T, err error) {
+	if ahead, read := db.(readAhead); read && ahead.results[name] != nil {
+		found, err = collect[T](ahead, name)
+	} else if sql, unknown := text(name); unknown != nil {
+		err = unknown
+	} else {
+		rows, _ := db.Query(ctx, sql, args...) // the rows carry the error
+		found, err = pgx.CollectRows(rows, pgx.RowToStructByPos[T])
 	}
-	// A prepared statement would keep a plan that was made for another number of tables.
-	mode := pgx.QueryExecModeCacheDescribe
-	if len(args) == 0 {
-		mode = pgx.QueryExecModeExec // which needs no round trip to learn their types
-	}
-	rows, _ := db.Query(ctx, sql, append([]any{mode}, args...)...) // the rows carry the error
-	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[T])
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", name, err)
 	}

@@ -92,8 +92,9 @@ func (h *handover) guard(object *drivers.Object) {
 			h.checkOwnerless(object, access)
 			continue
 		}
-		carried := h.carried(access, &open)
-		open.SQL = append(open.SQL, acl.Open(carried))
+		if carried := h.carried(access, &open); open.Refusals != nil || !h.staysClosed(*object, carried) {
+			open.SQL = append(open.SQL, acl.Open(carried))
+		}
 	}
 	switch {
 	case closing == nil:
@@ -107,6 +108,13 @@ func (h *handover) guard(object *drivers.Object) {
 	if open.SQL != nil {
 		h.steps = append(h.steps, open)
 	}
+}
+
+// staysClosed reports whether a table, or a sequence of its own, is to be just as its creation leaves it: the migrating role's alone.
+func (h *handover) staysClosed(object drivers.Object, carried native.Access) bool {
+	made := object.Kind == native.TableAccess || object.Kind == native.SequenceKind && object.Steps[0].Table.Name != ""
+	return made && !h.request.Earlier && (carried.Owner == "" || carried.Owner == h.server.role) &&
+		!slices.ContainsFunc(carried.Grants, func(grant native.Grant) bool { return grant.Role != h.server.role })
 }
 
 // checkOwnerless refuses a function that would lend the migrating role's rights to all who write a table, under --grants none.
