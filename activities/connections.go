@@ -210,6 +210,14 @@ func (a *Activities) openAll(ctx context.Context, job Job) (*migration.Migration
 func (a *Activities) connectAhead(ctx context.Context, job Job, m *migration.Migration) (wait func()) {
 	var group sync.WaitGroup
 	group.Go(func() { _, _ = a.openVerifier(ctx, job.Target, drivers.Endpoint{}, m.Target.Server()) })
+	group.Go(func() {
+		// A writer keeps its own while the ledger is read on another.
+		for range 2 {
+			if session, err := m.Target.Connect(ctx); err == nil {
+				defer session.Close() //nolint:errcheck // it has done nothing
+			}
+		}
+	})
 	if !m.Source.Capabilities().Files {
 		group.Go(func() { _, _ = a.openVerifier(ctx, job.Source, sourceEndpoint(m.Spec), m.Source.Server()) })
 	}

@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/penstock-db/penstock/activities/internal/lifecycle"
+	"github.com/penstock-db/penstock/activities/internal/migration"
 	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/drivers"
 )
@@ -47,19 +48,23 @@ func (a *Activities) status(ctx context.Context, job Job, details bool) (spec.St
 	return status, true, nil
 }
 
-func (a *Activities) legStatus(ctx context.Context, job Job, details bool) (spec.Status, bool, error) {
-	l, err := a.ledger(ctx, job)
-	if l == nil {
-		return spec.Status{ID: job.ID, Phase: spec.PhasePlanning, Tables: []spec.TableStatus{}}, false, err
+func (a *Activities) legStatus(ctx context.Context, job Job, details bool) (status spec.Status, found bool, err error) {
+	target, err := a.target(ctx, &job)
+	if err == nil {
+		job.Target.Server = serverOf(target.Server()) // the job has learnt its TLS
+		l := migration.Ledger(target, job.ID, job.from != nil).Keeping(&a.records)
+		status, found, err = lifecycle.Status(ctx, l, func(ctx context.Context) (drivers.Source, error) {
+			m, err := a.open(ctx, job)
+			if err != nil {
+				return nil, err
+			}
+			return m.Source, nil
+		}, details)
 	}
-	status, err := lifecycle.Status(ctx, l, func(ctx context.Context) (drivers.Source, error) {
-		m, err := a.open(ctx, job)
-		if err != nil {
-			return nil, err
-		}
-		return m.Source, nil
-	}, details)
-	return status, true, err
+	if !found {
+		status = spec.Status{ID: job.ID, Phase: spec.PhasePlanning, Tables: []spec.TableStatus{}}
+	}
+	return status, found, err
 }
 
 func (a *Activities) summary(ctx context.Context, job Job) (spec.Status, error) {

@@ -36,10 +36,10 @@ func openTarget(ctx context.Context, endpoint drivers.Endpoint) (drivers.Target,
 	}
 	t := &target{pool: pool}
 	// Managed servers grant the setting in ways of their own, so only trying tells.
-	err = inSnapshot(ctx, pool, func(tx pgx.Tx, _ int) error {
-		_, err := tx.Exec(ctx, "SAVEPOINT trial; "+asReplica)
+	err = pool.With(ctx, func(conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, "SELECT pg_catalog.set_config('session_replication_role', 'replica', true)")
 		if t.replica = err == nil; postgresconn.Code(err) == "42501" {
-			_, err = tx.Exec(ctx, "ROLLBACK TO trial")
+			return nil
 		}
 		return err
 	})

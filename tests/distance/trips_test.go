@@ -2,6 +2,7 @@ package distance
 
 import (
 	"bytes"
+	"fmt"
 	"testing"
 
 	"github.com/penstock-db/penstock/activities/spec"
@@ -46,6 +47,13 @@ func cutOver(t *testing.T, route harness.Pairing, tables int) (counted trips) {
 	if err := shop.AddShelves(source, tables); err != nil {
 		t.Fatal(err)
 	}
+	// One counter runs ahead of its rows before the gate, one after it, and one both times.
+	spend := func(shelves ...int) {
+		for _, n := range shelves {
+			source.SQL(t, fmt.Sprintf("BEGIN; INSERT INTO %s%d (name) VALUES ('lost'); ROLLBACK", shop.Shelf, n))
+		}
+	}
+	spend(2, 4)
 	from, to := readable(t, source), readable(t, target)
 	m := harness.New(t, from.URL, to.URL)
 	m.Arm("cutover.gate", harness.Hold)
@@ -55,12 +63,19 @@ func cutOver(t *testing.T, route harness.Pairing, tables int) (counted trips) {
 	cutover := m.Background("cutover", m.ID, "--timeout", harness.Patience.String())
 	m.AwaitHit("cutover.gate")
 	counted.before = [2]int{work(from), work(to)}
+	spend(3, 4)
 	m.Release("cutover.gate")
 	m.AwaitHit("cutover.finish")
 	counted.under = [2]int{work(from), work(to)}
 	m.Release("cutover.finish")
 	cutover.Wait().Want(0)
 	m.Wait().Want(0)
+	for n := 1; n <= 4; n++ {
+		next := fmt.Sprintf("INSERT INTO %s%d (name) VALUES ('next') RETURNING id", shop.Shelf, n)
+		if got, want := target.SQL(t, next), []string{"4", "5", "5", "6"}[n-1]; got != want {
+			t.Errorf("%s gives %s, and the source's counter stood at %s", next, got, want)
+		}
+	}
 	return counted
 }
 

@@ -152,27 +152,34 @@ var ErrSuperseded = errors.New("the migration has moved on, and this step may no
 
 // Head returns the head, and whether the migration has one.
 func (l *Ledger) Head(ctx context.Context) (Head, bool, error) {
-	head, found, err := l.head(ctx)
+	return l.HeadWith(ctx, func(Tx) error { return nil })
+}
+
+// HeadWith is Head, which also runs read if there is one. wants are as for Expect.
+func (l *Ledger) HeadWith(ctx context.Context, read func(Tx) error, wants ...Want) (Head, bool, error) {
+	head, found, err := l.head(ctx, read, wants)
 	if errors.Is(err, drivers.ErrLedgerGone) {
-		return l.head(ctx)
+		return l.head(ctx, read, wants)
 	}
 	return head, found, err
 }
 
-func (l *Ledger) head(ctx context.Context) (head Head, found bool, err error) {
+func (l *Ledger) head(ctx context.Context, read func(Tx) error, wants []Want) (head Head, found bool, err error) {
 	if exists, err := l.Exists(ctx); err != nil || !exists {
 		return head, false, err
 	}
 	err = l.Do(ctx, func(tx Tx) (err error) {
-		head, found, err = heads.Get(ctx, tx, only, drivers.Unlocked)
-		return err
-	})
-	if err == nil && head.Format > Format {
-		err = &drivers.Refusal{
-			Cause:  fmt.Sprintf("The ledger of %s has format %d, and this penstock reads up to %d.", l.id, head.Format, Format),
-			Remedy: "Use the penstock that started this migration, or a later one.",
+		if head, found, err = heads.Get(ctx, tx, only, drivers.Unlocked); err != nil || !found {
+			return err
 		}
-	}
+		if head.Format > Format {
+			return &drivers.Refusal{
+				Cause:  fmt.Sprintf("The ledger of %s has format %d, and this penstock reads up to %d.", l.id, head.Format, Format),
+				Remedy: "Use the penstock that started this migration, or a later one.",
+			}
+		}
+		return read(tx)
+	}, wants...)
 	return head, found, err
 }
 

@@ -33,12 +33,15 @@ func (tx Tx) PutTrouble(ctx context.Context, value Trouble) error {
 	return troubles.Put(ctx, tx, only, value)
 }
 
+// WantStatus is what Tx.Status needs.
+var WantStatus = []Want{
+	heads.All(), progress.All(), repairs.All(), Failures.All(), foreignWrites.All(), tallies.All(), checks.All(), troubles.All(), throttles.All(),
+	states.All(), overview.All(), reports.All(), objects.All(), Differing.First(1),
+}
+
 // Status returns the migration's state, with every table. With details it may hold keys and values.
 func (tx Tx) Status(ctx context.Context, details bool) (spec.Status, error) {
-	tx.Expect(
-		heads.All(), progress.All(), repairs.All(), Failures.All(), foreignWrites.All(), tallies.All(), checks.All(), troubles.All(), throttles.All(),
-		states.All(), overview.All(), reports.All(), objects.All(), Differing.First(1),
-	)
+	tx.Expect(WantStatus...)
 	head, err := tx.Head(ctx, drivers.Unlocked)
 	if err != nil {
 		return spec.Status{}, err

@@ -23,22 +23,19 @@ const (
 	mostNamed = 5
 )
 
-// Status reads the migration's state from its ledger, and adds what a followed source says. With details it may hold keys and values.
-func Status(ctx context.Context, l *ledger.Ledger, source func(context.Context) (drivers.Source, error), details bool) (spec.Status, error) {
+// Status reads the migration's state from its ledger, if it has one, and adds what a followed source says.
+// With details it may hold keys and values.
+func Status(ctx context.Context, l *ledger.Ledger, source func(context.Context) (drivers.Source, error), details bool) (spec.Status, bool, error) {
 	var status spec.Status
 	var progress ledger.Progress
-	var head ledger.Head
-	err := l.Do(ctx, func(tx ledger.Tx) (err error) {
-		if status, err = tx.Status(ctx, details); err != nil {
-			return err
-		}
-		if head, err = tx.Head(ctx, drivers.Unlocked); err == nil {
+	head, found, err := l.HeadWith(ctx, func(tx ledger.Tx) (err error) {
+		if status, err = tx.Status(ctx, details); err == nil {
 			progress, err = tx.Progress(ctx)
 		}
 		return err
-	})
-	if err != nil || status.Owner == "" || head.Sealed || status.Phase.Ended() {
-		return status, err
+	}, ledger.WantStatus...)
+	if err != nil || !found || status.Owner == "" || head.Sealed || status.Phase.Ended() {
+		return status, found, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, sourceTimeout)
 	defer cancel()
@@ -53,7 +50,7 @@ func Status(ctx context.Context, l *ledger.Ledger, source func(context.Context) 
 		status.Warnings = append(status.Warnings, fmt.Sprintf("The source keeps %d MB of log for this migration. Past %d MB, --max-log-held gives the slot up.",
 			status.LogHeldBytes/1e6, head.LogLimit/1e6))
 	}
-	return status, nil
+	return status, true, nil
 }
 
 func addSource(ctx context.Context, status *spec.Status, source drivers.Capabilities, at drivers.Position) error {

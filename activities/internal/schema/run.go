@@ -15,7 +15,7 @@ import (
 // Steps of tables below smallRows are sent stepsInBatch at a time, as their cost is the round trip.
 const (
 	smallRows    = 10_000
-	stepsInBatch = 50
+	stepsInBatch = 100
 )
 
 // run runs the wanted steps, stage by stage, on recorded connections.
