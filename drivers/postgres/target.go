@@ -35,9 +35,9 @@ func openTarget(ctx context.Context, endpoint drivers.Endpoint) (drivers.Target,
 		return nil, err
 	}
 	t := &target{pool: pool}
-	// Managed servers grant the setting in ways of their own, so only trying tells.
+	// Managed servers grant the setting in ways of their own, and some to SET alone, so only trying that tells.
 	err = pool.With(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, "SELECT pg_catalog.set_config('session_replication_role', 'replica', true)")
+		_, err := conn.Exec(ctx, asReplica+"; SELECT 1") // two statements make a transaction
 		if t.replica = err == nil; postgresconn.Code(err) == "42501" {
 			return nil
 		}

@@ -2,6 +2,7 @@ package revise
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/penstock-db/penstock/activities/internal/migration"
@@ -38,6 +39,8 @@ func subject(m *migration.Migration) string {
 }
 
 // serves reports whether it is a plan that an operator has just asked for, of this migration as a new one.
+// Tables that the target already has are looked at again, since someone may have filled them.
 func (d *Draft) serves(m *migration.Migration) bool {
-	return d != nil && d.Review.Asked && d.Review.Stored.Head.Format == 0 && d.of == subject(m) && time.Since(d.made) < draftLasts
+	return d != nil && d.Review.Asked && d.Review.Stored.Head.Format == 0 && d.of == subject(m) && time.Since(d.made) < draftLasts &&
+		!slices.ContainsFunc(d.Review.Plan.Tables, func(t *plan.Table) bool { return t.Adopted })
 }
