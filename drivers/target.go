@@ -226,6 +226,8 @@ type Proof struct {
 	ParentColumns []string
 	// Violation is a query for one text, which names a row that breaks the constraint if there is one.
 	Violation string
+	// Unmarked says that the server does not record whether old rows meet it, so that one which does not makes nothing untrue.
+	Unmarked bool `json:",omitempty"`
 }
 
 // Existing is a table that the target already has.

@@ -100,7 +100,7 @@ func (t *Target) existing(name drivers.Name, shown []string, denied *drivers.Ref
 	}
 	for _, key := range existing.Table.ForeignKeys {
 		existing.Proofs = append(existing.Proofs, drivers.Proof{
-			Name: key.Name, Columns: key.Columns, Parent: key.Parent, ParentColumns: key.ParentColumns, Violation: mysqlshape.Orphan(name, key),
+			Name: key.Name, Columns: key.Columns, Parent: key.Parent, ParentColumns: key.ParentColumns, Violation: mysqlshape.Orphan(name, key), Unmarked: true,
 		})
 	}
 	if len(triggers) > 0 {

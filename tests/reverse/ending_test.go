@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/penstock-db/penstock/activities/spec"
@@ -117,4 +118,24 @@ func TestTheLogThatTheWayBackHoldsIsBounded(t *testing.T) {
 	r.Wait().Want(0, "closed by itself", "--reverse-log-held")
 	r.holds(r.source, triggers, "1")
 	r.wantComplete()
+}
+
+func TestASourceThatIsLostInARollback(t *testing.T) {
+	r := between(t, servers.MariaDB, servers.Postgres, items+"CREATE TRIGGER doubled BEFORE INSERT ON item FOR EACH ROW SET NEW.n = NEW.n * 2")
+	proxy := harness.NewProxy(t, r.source)
+	r.Source = proxy.URL
+	r.cutOver()
+	r.Arm("cutover.drain", harness.Die)
+	asked := r.Background("rollback", r.ID, "--timeout", harness.Patience.String())
+	r.Wait().Want(-1)
+	asked.Wait()
+	proxy.Down()
+	refuses(t, r.target, "UPDATE item SET n = 2", "fenced")
+	answer := r.Do("complete").Want(1, "the target may be fenced")
+	_, lift, _ := strings.Cut(answer.Stderr, "open the target with: ")
+	r.target.SQL(t, lift+"; UPDATE item SET n = 2")
+
+	proxy.Up()
+	r.Do("cleanup", append(r.Ends(), "--unfence", "--discard-target-writes")...).Want(0)
+	r.holds(r.source, "INSERT INTO item VALUES (2, 'two', 2); SELECT n FROM item WHERE id = 2", "4")
 }

@@ -119,7 +119,8 @@ func FinishAndClean(ctx context.Context, m *migration.Migration, unfence bool) e
 	if err != nil {
 		return err
 	}
-	if head.Turns() || head.Turned() {
+	// The source has its triggers back before it takes writes, also where an earlier Complete has not reached it.
+	if head.Sealed && head.Next != nil && head.Outcome == nil {
 		if err := Complete(ctx, m, spec.ClosedByOperator); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/penstock-db/penstock/activities/internal/aside"
 	"github.com/penstock-db/penstock/activities/internal/cutover"
@@ -118,10 +119,19 @@ func Complete(ctx context.Context, m *migration.Migration, why string) error {
 		return err
 	}
 	// It is no longer transient: the answer must not wait for a server that may be gone for good.
-	return &drivers.Refusal{
+	refusal := &drivers.Refusal{
 		Cause:  "The way back is given up, and the target is rid of its slot and its guards. The source has yet to get its triggers back: " + unreached.Error(),
 		Remedy: "Once it can, the migration ends by itself. If nothing runs it by then: penstock cleanup " + m.ID,
 	}
+	if head.Next.Asked {
+		lift, err := reverse.Lifting(ctx, m, *head.Next)
+		if err != nil {
+			return err
+		}
+		refusal.Cause += " A rollback had begun, so the target may be fenced, and only the source knows whether it was sealed."
+		refusal.Remedy += "\n  If the source is gone for good, open the target with: " + strings.Join(lift, "; ")
+	}
+	return refusal
 }
 
 type rolledBackError struct{ *drivers.Refusal }

@@ -42,6 +42,7 @@ func buildBack(ctx context.Context, request Request) (*Plan, error) {
 			table.TimeZone, table.ZeroDate, table.TextNUL = mirrored.TimeZone, mirrored.ZeroDate, mirrored.TextNUL
 		}
 	}
+	p.spareOrphans(existing, request.Mirror)
 	p.addProofs(existing)
 	if err := cmp.Or(p.readAsides(ctx, request, existing), p.checkFollowing(ctx, request)); err != nil {
 		return nil, err
@@ -123,6 +124,24 @@ func (p *Plan) adoptBack(table *Table, found drivers.Existing, ours bool) {
 				"Give it a default, or migrate that column too.")
 		}
 	}
+}
+
+// spareOrphans leaves out the proof of each foreign key whose orphans the source can take back.
+func (p *Plan) spareOrphans(existing map[drivers.Name]drivers.Existing, mirror *Mirror) {
+	for _, table := range p.Tables {
+		if found, exists := existing[table.To.Name]; exists {
+			found.Proofs = slices.DeleteFunc(found.Proofs, func(proof drivers.Proof) bool { return takesOrphans(table, proof, mirror.Table(table.From.Name)) })
+			existing[table.To.Name] = found
+		}
+	}
+}
+
+// takesOrphans holds where the source has no mark of validity, or has had a false one all along. Cascades through a Loose key rely on the proof.
+func takesOrphans(child *Table, proof drivers.Proof, mirrored *Mirrored) bool {
+	return (proof.Unmarked || mirrored != nil && slices.Contains(mirrored.Orphaned, proof.Parent)) &&
+		!slices.ContainsFunc(child.From.ForeignKeys, func(key drivers.ForeignKey) bool {
+			return Cascades(key) && Loose(child, key) && slices.Equal(sorted(child.From.Positions(key.Columns)), sorted(child.To.Positions(proof.Columns)))
+		})
 }
 
 // checkSpares refuses the columns that only the source has, where no key would tell which row's values to keep.

@@ -27,6 +27,8 @@ type Mirrored struct {
 	TimeZone string            `json:"time_zone,omitempty"`
 	ZeroDate string            `json:"zero_date,omitempty"`
 	TextNUL  string            `json:"text_nul,omitempty"`
+	// Orphaned names the source's tables in which some of its rows had no parent when they left.
+	Orphaned []drivers.Name `json:"orphaned,omitempty"`
 }
 
 // MirroredSequence is a sequence. Table stands for it on a target that has none.
@@ -90,6 +92,14 @@ func (m *Mirror) Sequence(name drivers.Name) drivers.Name {
 	return drivers.Name{}
 }
 
+// Returned is Sequence, but takes one that the target has gained for the source's of the same name.
+func (m *Mirror) Returned(sequence drivers.Name) drivers.Name {
+	if own := m.Sequence(sequence); own.Name != "" || sequence.Name == "" {
+		return own
+	}
+	return m.place(sequence)
+}
+
 // Table returns the entry for one of the target's tables, or nil.
 func (m *Mirror) Table(name drivers.Name) *Mirrored {
 	if at := slices.IndexFunc(m.Tables, func(t Mirrored) bool { return t.From == name }); at >= 0 {
@@ -116,7 +126,7 @@ func find[T any](list []T, name drivers.Name, nameOf func(*T) drivers.Name) (fou
 	return found
 }
 
-// place returns the source's name for a table that the target has gained: its own, beside its neighbours.
+// place returns the source's name for what the target has gained: its own, beside its neighbours.
 func (m *Mirror) place(name drivers.Name) drivers.Name {
 	for _, table := range m.Tables {
 		if table.From.Schema == name.Schema {

@@ -190,6 +190,12 @@ func (w way) notes(m *migration.Migration) (notes []drivers.Note) {
 				"A row of %s that changes on the target returns as the target has it, without its zero dates or NUL characters.")
 		}
 	}
+	for _, step := range w.plan.Steps {
+		if step.Unguarded && step.Parent.Name != "" {
+			note(true, "Not kept by the target, so a row that breaks it would bar the rollback", step.Label,
+				"The target does not keep the source's %s, so a row that breaks it would bar the rollback.")
+		}
+	}
 	for _, table := range w.mirror.LeftOut {
 		note(true, "Tables of the target whose rows do not return", table.String(), "The rows of the target's %s do not return to the source.")
 	}

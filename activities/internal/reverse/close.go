@@ -75,3 +75,21 @@ func Release(ctx context.Context, m *migration.Migration, head ledger.Head) erro
 	}
 	return release(ctx, m, *head.Next)
 }
+
+// Lifting returns the statements that lift a rollback's fence from the target. It needs no source.
+func Lifting(ctx context.Context, m *migration.Migration, next ledger.Next) ([]string, error) {
+	target, err := m.Exchange.Source(ctx, next.Databases)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := target.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	scope := drivers.FenceScope{Owner: next.Owner, Passable: true}
+	for _, table := range catalog.Tables {
+		scope.Tables = append(scope.Tables, table.Name)
+	}
+	described, _, err := target.Capabilities().Fence.Describe(ctx, scope)
+	return described.Lift, err
+}

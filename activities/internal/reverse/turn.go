@@ -28,8 +28,10 @@ func Back(ctx context.Context, m *migration.Migration, last ledger.Head) (*migra
 			return ledger.ErrSuperseded
 		}
 		head.Next.Window, head.Next.LogLimit, head.Blocked = m.Spec.Window(), m.Spec.ReverseLogLimit(), ""
-		mirror, err = tx.Mirror(ctx)
-		return cmp.Or(err, tx.PutSpec(ctx, m.Spec))
+		if mirror, err = tx.Mirror(ctx); err != nil {
+			return err
+		}
+		return cmp.Or(noteOrphans(ctx, tx, mirror), tx.PutSpec(ctx, m.Spec))
 	})
 	if err != nil {
 		return nil, last, err
@@ -43,6 +45,29 @@ func Back(ctx context.Context, m *migration.Migration, last ledger.Head) (*migra
 		err = back.Ledger.Do(ctx, func(tx ledger.Tx) error { return tx.PutMirror(ctx, mirror) })
 	}
 	return back, head, err
+}
+
+// noteOrphans tells the mirror of each foreign key that the forward leg could make only for new rows. The last are found after its seal.
+func noteOrphans(ctx context.Context, tx ledger.Tx, mirror *plan.Mirror) error {
+	tx.Expect(ledger.WantSchema...)
+	tables, err := tx.SharedTables(ctx)
+	if err != nil {
+		return err
+	}
+	steps, err := tx.SharedSteps(ctx)
+	notes, orphaned := map[drivers.Name][]string{}, map[drivers.Name][]drivers.Name{}
+	for _, table := range tables {
+		notes[table.Plan.From.Name] = table.Fallbacks
+	}
+	for _, step := range steps {
+		if step.Parent.Name != "" && step.Fallback != nil && slices.Contains(notes[step.Table], step.Fallback.Note) {
+			orphaned[step.Table] = append(orphaned[step.Table], step.Parent)
+		}
+	}
+	for i, table := range mirror.Tables {
+		mirror.Tables[i].Orphaned = orphaned[table.To]
+	}
+	return err
 }
 
 // begin takes the source's tables as they are: the seal has shown them equal to the target's at its position.

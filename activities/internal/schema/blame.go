@@ -13,7 +13,8 @@ import (
 
 // blame acts on a batch of steps that failed. Rows that break a rule can only be corrected at the
 // source, so a replay must load their tables again. Where cascades ran over newer rows, the fault
-// may be ours, and the tables are first compared and repaired once more.
+// may be ours, and the tables are first compared and repaired once more. The source's own tables are
+// never emptied for a proof of the way back, whose stream brings the correction.
 func (s *Schema) blame(ctx context.Context, batch []drivers.Step, err error) error {
 	refusal := migration.Permanent(ctx, err)
 	if refusal == nil {
@@ -30,6 +31,9 @@ func (s *Schema) blame(ctx context.Context, batch []drivers.Step, err error) err
 		table.Plan.BlameCollation(refusal)
 	}
 	doubtful := slices.DeleteFunc(slices.Clone(tables), func(t ledger.Table) bool { return !t.Doubtful() })
+	if s.m.Back && len(doubtful) == 0 && !slices.ContainsFunc(batch, func(step drivers.Step) bool { return !step.Proves() }) {
+		return refusal
+	}
 	recorded := s.m.Ledger.Change(ctx, func(tx ledger.Tx, head *ledger.Head) error {
 		for _, table := range doubtful {
 			if err := tx.ChangeState(ctx, table.State, func(state *ledger.State) { state.NeedsRepair = true }); err != nil {

@@ -109,7 +109,7 @@ func (s *Schema) mirrorSequences(ctx context.Context, counters []drivers.Counter
 		return nil, err
 	}
 	for i, counter := range counters {
-		counters[i].Sequence = mirror.Sequence(counter.Sequence)
+		counters[i].Sequence = mirror.Returned(counter.Sequence)
 	}
 	for _, pair := range mirror.Sequences {
 		if pair.Table != nil && err == nil {

@@ -35,6 +35,11 @@ func Guards(table *plan.Table) (guards []drivers.Guard, open []string) {
 			open = append(open, column.Name)
 		}
 	}
+	for _, column := range unmatchedRules(table) {
+		if !slices.Contains(open, column) {
+			open = append(open, column)
+		}
+	}
 	return append(guards, uniqueGuards(table)...), open
 }
 
@@ -288,35 +293,4 @@ func rangesOf(holds func(rune) bool) (ranges [][2]rune) {
 		}
 	}
 	return ranges
-}
-
-// uniqueGuards covers each unique key of To that would take two of From's texts as one.
-func uniqueGuards(table *plan.Table) (guards []drivers.Guard) {
-	for _, index := range table.To.Indexes {
-		guard, looser := drivers.Guard{Kind: drivers.GuardUnique, Says: "a value that is unique by the source's rules for text"}, false
-		for _, part := range index.Parts {
-			at := table.To.Column(part.Column)
-			if at < 0 {
-				looser = false
-				break
-			}
-			from, fits := table.From.Columns[at], table.To.Columns[at].Type
-			guard.Parts = append(guard.Parts, drivers.Guard{Column: from, Fits: fits, Number: int64(part.Prefix)})
-			if from.Type.Kind == drivers.Text && fits.Kind == drivers.Text &&
-				(fits.Ignores&^from.Type.Ignores != 0 || fits.Pads && !from.Type.Pads && !from.Type.Fixed && !fits.Fixed && !trimmedUnique(&table.From, from.Name)) {
-				guard.Column, guard.Fits, looser = from, fits, true
-			}
-		}
-		if looser && index.Unique && index.Where == "" {
-			guards = append(guards, guard)
-		}
-	}
-	return guards
-}
-
-// trimmedUnique reports whether a unique index has an expression of the column, as penstock gives one that must ignore trailing spaces.
-func trimmedUnique(table *drivers.Table, column string) bool {
-	return slices.ContainsFunc(table.Indexes, func(index drivers.Index) bool {
-		return index.Unique && slices.ContainsFunc(index.Parts, func(part drivers.IndexPart) bool { return mentions(part.Expression, column) })
-	})
 }

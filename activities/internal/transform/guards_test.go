@@ -38,3 +38,34 @@ func TestGuardsCoverWhatTheSourceCouldNotHold(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleThatOnlyTheSourceHasIsGuardedOrNamed(t *testing.T) {
+	const name = "v"
+	unique := func(index string, part drivers.IndexPart, where string) drivers.Table {
+		return drivers.Table{Indexes: []drivers.Index{{Name: index, Unique: true, Parts: []drivers.IndexPart{part}, Where: where}}}
+	}
+	check := func(rule, expression string) drivers.Table {
+		return drivers.Table{Checks: []drivers.Check{{Name: rule, Expression: expression}}}
+	}
+	whole, prefix := drivers.IndexPart{Column: name}, drivers.IndexPart{Column: name, Prefix: 3}
+	for what, c := range map[string]struct {
+		live, fenced  drivers.Table
+		guarded, open bool
+	}{
+		"a key on both sides":         {live: unique("a", whole, ""), fenced: unique("b", whole, "")},
+		"a key that the target lacks": {fenced: unique("b", whole, ""), guarded: true},
+		"a key of some rows":          {live: unique("a", whole, name+" > ''"), fenced: unique("b", whole, ""), guarded: true},
+		"a key of a prefix":           {live: unique("a", whole, ""), fenced: unique("b", prefix, ""), guarded: true},
+		"a prefix as an expression":   {live: unique("a", drivers.IndexPart{Expression: "left(" + name + ", 3)"}, ""), fenced: unique("b", prefix, "")},
+		"a partial key of the source": {fenced: unique("b", whole, name+" > ''"), open: true},
+		"a translated check":          {live: check("t_short", "length("+name+") < 9"), fenced: check("Short", "char_length("+name+") < 9")},
+		"a check that was lost":       {live: check("other", name+" <> ''"), fenced: check("short", "char_length("+name+") < 9"), open: true},
+	} {
+		table := pair(text, text)
+		table.Back = true
+		table.From.Indexes, table.From.Checks, table.To.Indexes, table.To.Checks = c.live.Indexes, c.live.Checks, c.fenced.Indexes, c.fenced.Checks
+		if guards, open := transform.Guards(table); (guards != nil) != c.guarded || (open != nil) != c.open {
+			t.Errorf("%s: got %+v, and %q open", what, guards, open)
+		}
+	}
+}
