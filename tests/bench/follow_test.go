@@ -110,8 +110,9 @@ func BenchmarkDrain(b *testing.B) {
 	each(b, intoPostgres, func(b *testing.B, p harness.Pairing) {
 		changes := scaled(200_000)
 		l := newBacklog(b, p.Source, *rows)
+		baseline := subscription(b, *rows, changes) // first, or penstock's slot would have to read past its load
 		compare(b, fmt.Sprintf("Drain %d changes in transactions of 100, %s", changes, route(p)), "≤ 0.7×",
-			l.drainer(b, func(t testing.TB) { l.mixed(t, changes) }), subscription(b, *rows, changes))
+			l.drainer(b, func(t testing.TB) { l.mixed(t, changes) }), baseline)
 	})
 }
 
