@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/tests/harness"
 	"github.com/penstock-db/penstock/tests/servers"
 )
@@ -51,4 +52,17 @@ func TestRulesThatAPreparedTargetLacks(t *testing.T) {
 	if r.source.SQL(t, versions) != before {
 		t.Error("a row of the source that has not changed was written again")
 	}
+}
+
+func TestASchemaChangeWhileTheWayBackIsPlanned(t *testing.T) {
+	r := between(t, servers.MariaDB, servers.Postgres, family+"CREATE TABLE brief (id INT PRIMARY KEY); ALTER TABLE child ADD brief INT")
+	r.Arm("plan.back", harness.Hold)
+	r.Start()
+	r.AwaitHit("plan.back")
+	r.source.SQL(t, "DROP TABLE brief; ALTER TABLE child DROP brief")
+	r.Release("plan.back")
+	r.Await(spec.PhaseFollowing)
+	r.hand("cutover").Want(0)
+	r.target.SQL(t, "INSERT INTO child VALUES (2, 1)")
+	r.holds(r.source, "SELECT count(*) FROM child", "2")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/penstock-db/penstock/activities/internal/transform"
 	"github.com/penstock-db/penstock/activities/spec"
 	"github.com/penstock-db/penstock/drivers"
+	"github.com/penstock-db/penstock/internal/fault"
 )
 
 // Review is a new plan, held against the ledger. The plan's Refusals are all that stop it.
@@ -28,6 +29,25 @@ type Review struct {
 
 // Plan plans the migration as things stand now. asked says that an operator wants it. It writes nothing.
 func Plan(ctx context.Context, m *migration.Migration, asked bool) (*Review, error) {
+	// The way back takes its own look at the source, and misses a table or a column that has been dropped or is being
+	// renamed since the first. So what it refuses stands only once the next plan refuses it too.
+	const mostPlans = 5
+	var last []drivers.Refusal
+	for plans := 1; ; plans++ {
+		r, err := planForward(ctx, m, asked)
+		if err != nil || !m.Spec.Reverse || m.Back || r.Result.Stopped {
+			return r, err
+		}
+		refusals, err := r.checkWayBack(ctx, m)
+		stands := slices.ContainsFunc(refusals, func(refusal drivers.Refusal) bool { return slices.Contains(last, refusal) })
+		if err != nil || !asked || len(refusals) == 0 || stands || plans == mostPlans {
+			return r, err
+		}
+		last = refusals
+	}
+}
+
+func planForward(ctx context.Context, m *migration.Migration, asked bool) (*Review, error) {
 	r, err := planAny(ctx, m, asked)
 	if err != nil {
 		return nil, err
@@ -42,23 +62,23 @@ func Plan(ctx context.Context, m *migration.Migration, asked bool) (*Review, err
 	if err == nil && len(r.Plan.Refusals) == 0 && m.Spec.Seed != "" && !m.Back {
 		err = r.planSeed(ctx, m)
 	}
-	if err == nil && m.Spec.Reverse && !m.Back && !r.Result.Stopped {
-		err = r.checkWayBack(ctx, m)
-	}
 	return r, err
 }
 
 // checkWayBack does not stop the stream for a schema change that has no way back. That bars the cutover.
-func (r *Review) checkWayBack(ctx context.Context, m *migration.Migration) error {
+func (r *Review) checkWayBack(ctx context.Context, m *migration.Migration) ([]drivers.Refusal, error) {
+	if err := fault.At(ctx, "plan.back"); err != nil {
+		return nil, err
+	}
 	refusals, notes, err := reverse.Check(ctx, m, r.Plan)
 	if r.Plan.Notes = append(r.Plan.Notes, notes...); r.Asked {
 		r.Plan.Refusals = append(r.Plan.Refusals, refusals...)
-		return err
+		return refusals, err
 	}
 	for _, refusal := range refusals {
 		r.Plan.Notes = append(r.Plan.Notes, drivers.Note{Differs: true, Text: "This bars the cutover: " + refusal.Error()})
 	}
-	return err
+	return refusals, err
 }
 
 // planAny plans from the server that answers, whether or not it is the migration's source.
