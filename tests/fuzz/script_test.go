@@ -95,7 +95,11 @@ func (a *author) change() transaction {
 	if t.key == noKey {
 		return transaction{"INSERT" + row, "INSERT" + row}
 	}
-	return transaction{a.source.say("REPLACE"+row, "INSERT"+row+" ON CONFLICT ("+list(t.own())+") DO UPDATE SET v = excluded.v")}
+	replacing := row
+	if n%2 == 0 { // the other columns go back to their defaults
+		replacing = " INTO " + t.name + " (" + list(t.own()) + ") VALUES (" + list(t.literals(n)) + ")"
+	}
+	return transaction{a.source.say("REPLACE"+replacing, "INSERT"+row+" ON CONFLICT ("+list(t.own())+") DO UPDATE SET v = excluded.v")}
 }
 
 // insert adds a row unless its key or unique value is taken, or its parent is missing.

@@ -2,6 +2,7 @@ package binlog
 
 import (
 	"slices"
+	"strings"
 
 	wire "github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/replication"
@@ -97,7 +98,10 @@ func (s *stream) sendChange(t *table, change drivers.Event, exact bool) error {
 	lacksKey := func(absent []bool) bool {
 		return absent != nil && slices.ContainsFunc(t.Key, func(at int) bool { return absent[at] })
 	}
-	if lacksKey(change.OldAbsent) || lacksKey(change.NewAbsent) && (change.Op == drivers.Insert || change.New == nil) {
+	// MariaDB may log a REPLACE as an update, and a partial image then leaves out the columns that went back to their defaults.
+	mayReplace := change.Op == drivers.Update && change.NewAbsent != nil && len(t.Key) > 0 && s.log.db.MariaDB()
+	if lacksKey(change.OldAbsent) ||
+		lacksKey(change.NewAbsent) && (change.Op == drivers.Insert || change.New == nil || mayReplace && mayResetKey(t.Table, change.NewAbsent)) {
 		return s.stale(t, "the log holds a change of it without a usable key (binlog_row_image)")
 	}
 	if change.Op == drivers.Update && change.NewAbsent != nil {
@@ -110,7 +114,7 @@ func (s *stream) sendChange(t *table, change drivers.Event, exact bool) error {
 			change.NewAbsent = nil
 		}
 	}
-	if exact {
+	if exact && (!mayReplace || change.NewAbsent == nil) {
 		return s.send(change)
 	}
 	touch := drivers.Event{Op: drivers.Touch, Table: t.index, Old: change.New.Clone(), OldAbsent: slices.Clone(change.NewAbsent)}
@@ -121,6 +125,23 @@ func (s *stream) sendChange(t *table, change drivers.Event, exact bool) error {
 		}
 	}
 	return s.send(touch)
+}
+
+// mayResetKey reports whether a REPLACE could have met the row by another unique index, and given it the defaults for the
+// key columns that its image lacks. A default that is an expression would be in the image.
+func mayResetKey(table *drivers.Table, absent []bool) bool {
+	for _, at := range table.Key {
+		value := table.Columns[at].Default
+		if absent[at] && (value == "" || strings.HasSuffix(value, ")")) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(table.Indexes, func(index drivers.Index) bool {
+		return index.Unique && !index.Primary && slices.ContainsFunc(index.Parts, func(part drivers.IndexPart) bool {
+			at := table.Column(part.Column)
+			return at < 0 || !absent[at]
+		})
+	})
 }
 
 // image converts one row image. A value that cannot be converted counts as absent, and the image

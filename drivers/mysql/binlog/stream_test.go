@@ -26,13 +26,32 @@ func TestRows(t *testing.T) {
 		r.Want("INSERT INTO a VALUES (1, NULL); INSERT INTO other VALUES (1); UPDATE a SET id = 2, n = 5; BEGIN; DELETE FROM a; ROLLBACK",
 			"insert a 1,NULL", "update a 1,NULL 2,5")
 		r.Want("SET foreign_key_checks = 0; DELETE FROM a", "delete a 2,5 unchecked")
-		r.Want("SET binlog_row_image = MINIMAL; INSERT INTO a (id) VALUES (3); UPDATE a SET n = 8; UPDATE a SET id = 4; DELETE FROM a",
-			"insert a 3,?", "update a 3,? 3,8", "update a 3,? 4,?", "delete a 4,?")
+		r.Want("SET binlog_row_image = MINIMAL; INSERT INTO a (id) VALUES (3); UPDATE a SET n = 8", "insert a 3,?", "update a 3,? 3,8")
+		moved := []string{"update a 3,? 4,?"}
+		if r.DB.Engine == servers.MariaDB {
+			moved = append(moved, "touch a 4,?")
+		}
+		r.Want("SET binlog_row_image = MINIMAL; UPDATE a SET id = 4; DELETE FROM a", append(moved, "delete a 4,?")...)
 		r.DB.SQL(t, "INSERT INTO a VALUES (5, 5); ALTER TABLE b ADD x INT; INSERT INTO b VALUES (5, 5)")
 		r.Plan()
 		r.Tables[1].Since = r.Mark()
 		r.Want("INSERT INTO b VALUES (6, 6)", "insert a 5,5", "insert b 6,6")
 	})
+}
+
+func TestMariaDBsReplaceLeavesDefaultsOut(t *testing.T) {
+	t.Parallel()
+	r := logtest.Start(t, mysql.Engine, servers.Database(t, servers.MariaDB), `
+		CREATE TABLE a (id INT, part INT DEFAULT 0, u INT UNIQUE, note TEXT, PRIMARY KEY (id, part));
+		CREATE TABLE b (id CHAR(36) DEFAULT UUID() PRIMARY KEY, u INT UNIQUE);
+		INSERT INTO a VALUES (1, 3, 5, 'old'); INSERT INTO b VALUES ('x', 1)`)
+	r.Want("SET binlog_row_image = NOBLOB; REPLACE INTO a (id, part, u) VALUES (2, 3, 5)", "update a 1,3,5,? 2,3,5,?", "touch a 2,3,5,?")
+	const minimal = "SET binlog_row_image = MINIMAL;"
+	r.Want(minimal+"UPDATE a SET u = 7; UPDATE b SET u = 2", "update a 2,3,?,? 2,3,7,?", "touch a 2,3,7,?", "update b x,? x,2")
+	r.Want(minimal+"REPLACE INTO a (id, u) VALUES (1, 7)", "stale a")
+	if got := r.DB.SQL(t, "SELECT part FROM a"); got != "0" {
+		t.Errorf("the REPLACE has left the key's part at %s", got)
+	}
 }
 
 func TestStatements(t *testing.T) {
