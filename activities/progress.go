@@ -38,6 +38,11 @@ func (a *Activities) status(ctx context.Context, job Job, details bool) (spec.St
 		if back, _, err = a.legStatus(ctx, leg, details); err == nil {
 			status = lifecycle.BackStatus(status, back)
 		}
+	} else if err == nil {
+		// A rollback may have ended since.
+		if status, found, err = a.legStatus(ctx, job, details); err != nil || !status.Phase.Back() {
+			return status, found, err
+		}
 	}
 	if err != nil {
 		status.Retrying, status.Epoch = Shorten("The way back cannot be read on the source: "+err.Error()), 0

@@ -51,7 +51,7 @@ func (q queries) serveMigration(ctx workflow.Context, m *migration) error {
 			return spec.Progress{}, errHandingOver
 		}
 		reading, err := q.ledgers.Reading(m.job)
-		s := m.status().With(reading)
+		s := m.status().SinceSeal().With(reading)
 		return spec.Progress{
 			State: s.State(), RowsCopied: s.RowsCopied, RowsEstimated: s.RowsEstimated, Chunks: s.Chunks, SecondsLeft: m.pace.left(s).Seconds(),
 			LagSeconds: s.LagSeconds, LagBytes: s.LagBytes, ChangesApplied: s.ChangesApplied, Warnings: s.Warnings,
@@ -59,7 +59,7 @@ func (q queries) serveMigration(ctx workflow.Context, m *migration) error {
 	}
 	describe := func(text string) workflow.QueryHandlerOptions { return workflow.QueryHandlerOptions{Description: text} }
 	return errors.Join(
-		workflow.SetQueryHandlerWithOptions(ctx, spec.QueryStatus, func() (spec.Status, error) { return m.status(), nil },
+		workflow.SetQueryHandlerWithOptions(ctx, spec.QueryStatus, func() (spec.Status, error) { return m.status().SinceSeal(), nil },
 			describe("The phase, the progress, the lag, and why the migration is blocked.")),
 		workflow.SetQueryHandlerWithOptions(ctx, spec.QuerySpec, func() (spec.Spec, error) { return m.spec, nil }, describe("The spec, with its amendments.")),
 		workflow.SetQueryHandlerWithOptions(ctx, spec.QueryProgress, progress, describe("The rows, the lag and the time left, as the ledger has them now.")),

@@ -26,3 +26,19 @@ func TestTheBoundsOfAWayBack(t *testing.T) {
 		}
 	}
 }
+
+func TestNoStatusFollowsBackAfterARollback(t *testing.T) {
+	for _, c := range []struct {
+		phase, want spec.Phase
+		rollback    *spec.CutoverReport
+	}{
+		{spec.PhaseFollowingBack, spec.PhaseFollowingBack, nil},
+		{spec.PhaseFollowingBack, spec.PhaseFollowingBack, &spec.CutoverReport{Undone: "It timed out."}},
+		{spec.PhaseFollowingBack, spec.PhaseRollingBack, &spec.CutoverReport{Sealed: true}},
+		{spec.PhaseFollowing, spec.PhaseFollowing, &spec.CutoverReport{Sealed: true}},
+	} {
+		if got := (spec.Status{Phase: c.phase, Rollback: c.rollback}).SinceSeal().Phase; got != c.want {
+			t.Errorf("%s with the rollback %+v is %s, want %s", c.phase, c.rollback, got, c.want)
+		}
+	}
+}

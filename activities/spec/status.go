@@ -127,6 +127,15 @@ func (s Status) With(reading Status) Status {
 	return reading
 }
 
+// SinceSeal corrects a phase that was read before a rollback's seal, or from the leg that it ended.
+// Until changes flow forward again, the migration is rolling back.
+func (s Status) SinceSeal() Status {
+	if s.Phase == PhaseFollowingBack && s.Rollback.IsSealed() {
+		s.Phase = PhaseRollingBack
+	}
+	return s
+}
+
 // State is the phase, and what holds it up, in words for people.
 func (s Status) State() string {
 	switch {

@@ -25,7 +25,13 @@ func TestThereAndBackAndThere(t *testing.T) {
 			if s := r.Await(spec.PhaseFollowingBack); !s.Cutover.IsSealed() || s.WayBack == nil {
 				t.Fatalf("%+v", s)
 			}
+			r.Arm("reverse.resume", harness.Hold)
 			r.rollBack()
+			r.AwaitHit("reverse.resume")
+			if s := r.Status(); s.Phase == spec.PhaseFollowingBack || !s.Rollback.IsSealed() {
+				t.Fatalf("after the rollback: %+v", s)
+			}
+			r.Release("reverse.resume")
 			app.wantLive(r.source, r.target)
 			if s := r.Await(spec.PhaseFollowing); s.Cutover.IsSealed() || !s.Rollback.IsSealed() || s.WayBack != nil {
 				t.Fatalf("%+v", s)
@@ -107,7 +113,7 @@ func endure(t *testing.T, route harness.Pairing, cutovers, rollbacks []trouble) 
 			return r.Background(command, r.ID, "--timeout", harness.Patience.String())
 		}, proxies).Wait()
 		if after := r.Until("the end of the "+command, settled); answer.Code == 0 && after.Phase.Back() == back {
-			t.Fatalf("%s\nand yet it was undone", answer)
+			t.Fatalf("%s\nand yet it was undone: %+v", answer, after)
 		}
 	}
 	r.Until("a leg that is under way", settled)

@@ -194,5 +194,5 @@ func BackStatus(forward, back spec.Status) spec.Status {
 		back.Cutover, back.WayBack = nil, nil
 	}
 	back.Phase = back.Phase.OnTheWayBack()
-	return back
+	return back.SinceSeal()
 }
