@@ -197,11 +197,13 @@ func (ui *webUI) query(name string, patterns ...string) string {
 	for _, pattern := range patterns {
 		var pressed time.Time
 		harness.Eventually(ui.t, "the query to answer "+pattern, func() bool {
-			if time.Since(pressed) > time.Second {
+			// A press clears the answer, so the page is read before the next one.
+			answered := !pressed.IsZero() && regexp.MustCompile(pattern).MatchString(ui.text())
+			if !answered && time.Since(pressed) > time.Second {
 				ui.click("button", "(Run|Refresh) Query")
 				pressed = time.Now()
 			}
-			return regexp.MustCompile(pattern).MatchString(ui.text())
+			return answered
 		})
 	}
 	return ui.text()
