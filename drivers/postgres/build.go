@@ -21,8 +21,19 @@ var buildSettings = []string{
 	"SELECT set_config('maintenance_work_mem', '256MB', true) WHERE pg_size_bytes(current_setting('maintenance_work_mem')) < 256 << 20",
 }
 
-// errMisjudged says that a step has changed whether a later one is done.
-var errMisjudged = errors.New("the steps must be asked one by one")
+// misjudgedError says that a step has changed whether later ones are done, and which, if that is known.
+type misjudgedError struct{ at []int }
+
+func (misjudgedError) Error() string { return "the steps must be asked one by one" }
+
+// cut begins a piece at each of those steps.
+func (e misjudgedError) cut(steps []drivers.Step) (pieces [][]drivers.Step) {
+	start := 0
+	for _, at := range e.at {
+		pieces, start = append(pieces, steps[start:at]), at
+	}
+	return append(pieces, steps[start:])
+}
 
 func (s *session) Build(ctx context.Context, steps []drivers.Step) error {
 	var unsent [][]drivers.Step
@@ -34,10 +45,13 @@ func (s *session) Build(ctx context.Context, steps []drivers.Step) error {
 		}
 		err := s.send(ctx, unsent)
 		if unsent = nil; err == nil {
-			err = s.build(ctx, some, len(some))
+			err = s.build(ctx, some)
 		}
-		if errors.Is(err, errMisjudged) {
-			err = s.build(ctx, some, 1)
+		if misjudged, _ := errors.AsType[misjudgedError](err); misjudged.at != nil {
+			err = s.build(ctx, misjudged.cut(some)...)
+		}
+		if _, misjudged := errors.AsType[misjudgedError](err); misjudged {
+			err = s.build(ctx, slices.Collect(slices.Chunk(some, 1))...)
 		}
 		if err != nil {
 			return err
@@ -67,10 +81,10 @@ func (s *session) send(ctx context.Context, transactions [][]drivers.Step) error
 	return nil
 }
 
-// build runs steps in one transaction. It asks of so many at once whether they are done.
-func (s *session) build(ctx context.Context, steps []drivers.Step, atOnce int) (err error) {
+// build runs steps in one transaction. It asks of a whole piece at once whether they are done.
+func (s *session) build(ctx context.Context, pieces ...[]drivers.Step) (err error) {
 	t := &tx{session: s, begun: true, held: postgresconn.Statements(buildSettings...)}
-	for some := range slices.Chunk(steps, atOnce) {
+	for _, some := range pieces {
 		if err = t.build(ctx, some); err != nil {
 			_ = t.Rollback(ctx) // a connection that cannot is closed by its pool
 			return err
@@ -96,7 +110,7 @@ func (t *tx) build(ctx context.Context, steps []drivers.Step) error {
 	}
 	if statements != nil {
 		if _, err := t.flush(ctx, statements...); err != nil && len(steps) > 1 && !t.conn.IsClosed() {
-			return errMisjudged
+			return misjudgedError{}
 		} else if err != nil {
 			return stepError(steps[0], err)
 		}
@@ -126,13 +140,17 @@ func (t *tx) build(ctx context.Context, steps []drivers.Step) error {
 	}
 	passed, err := t.flush(ctx, statements...)
 	last := origins[min(passed, len(origins)-1)]
+	var misjudged []int
 	for i, step := range steps[:last+1] {
 		switch {
 		case done(again[i]) != done(before[i]) && !t.conn.IsClosed():
-			return errMisjudged
-		case len(proofs[i].Rows) > 0:
+			misjudged = append(misjudged, i)
+		case len(proofs[i].Rows) > 0 && misjudged == nil:
 			return step.Broken(string(slices.Concat(proofs[i].Rows[0]...))) // it may select no column
 		}
+	}
+	if misjudged != nil {
+		return misjudgedError{misjudged}
 	}
 	if err != nil {
 		return stepError(steps[last], err)

@@ -100,3 +100,28 @@ func TestRoundTripsDoNotGrowWithTheTables(t *testing.T) {
 		})
 	}
 }
+
+// The step that adds an enum's labels is found done only once the step before it has made the type.
+func TestAnEnumDoesNotSendTheTablesOneByOne(t *testing.T) {
+	t.Parallel()
+	const tables = 40
+	source, target := servers.Database(t, servers.Postgres), servers.Database(t, servers.Postgres)
+	source.SQL(t, "CREATE TYPE size AS ENUM ('small', 'large'); CREATE TYPE lid AS ENUM ('on'); CREATE TABLE jar (id int PRIMARY KEY, size size, lid lid)")
+	if err := shop.AddShelves(source, tables); err != nil {
+		t.Fatal(err)
+	}
+	to := readable(t, target)
+	m := harness.New(t, source.URL, to.URL)
+	m.Start()
+	m.Wait().Want(0)
+	creating := 0
+	for _, request := range to.RoundTrips() {
+		if bytes.Contains(request, []byte("CREATE TABLE")) {
+			creating++
+		}
+	}
+	if creating == 0 || creating > tables/4 {
+		t.Errorf("%d tables are made in %d round trips", tables, creating)
+	}
+	harness.Equal(t, source, target)
+}
